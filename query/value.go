@@ -1,0 +1,141 @@
+package query
+
+import (
+	"math"
+	"unsafe"
+)
+
+// Kind is the type of a [Value].
+type Kind uint8
+
+// The kinds of value. Undefined stands for something unknown, such as an
+// attribute that nobody published, and Error for something meaningless, such
+// as "a" * 2.
+const (
+	Undefined Kind = iota
+	Error
+	Boolean
+	Integer
+	Real
+	String
+	List
+	Record
+)
+
+// Value is the immutable result of an expression. The zero Value is undefined.
+//
+// It is three words, so it travels in registers and is built without
+// allocating. Values cannot be compared with ==.
+type Value struct {
+	_     [0]func()
+	data  unsafe.Pointer // the first byte or item, or a *record
+	bits  uint64         // a number's bits, or the length of a string or list
+	kind  Kind
+	texts bool // a List whose items are strings rather than Values
+}
+
+var errorValue = Value{kind: Error}
+
+// BoolValue returns a Boolean.
+func BoolValue(b bool) Value {
+	if b {
+		return Value{kind: Boolean, bits: 1}
+	}
+	return Value{kind: Boolean}
+}
+
+// IntValue returns an Integer.
+func IntValue(n int64) Value { return Value{kind: Integer, bits: uint64(n)} }
+
+// RealValue returns a Real.
+func RealValue(f float64) Value { return Value{kind: Real, bits: math.Float64bits(f)} }
+
+// StringValue returns a String.
+func StringValue(s string) Value {
+	return Value{kind: String, data: unsafe.Pointer(unsafe.StringData(s)), bits: uint64(len(s))}
+}
+
+// StringsValue returns a List of strings. It shares items, which must not change afterwards.
+func StringsValue(items []string) Value {
+	return Value{kind: List, texts: true, data: unsafe.Pointer(unsafe.SliceData(items)), bits: uint64(len(items))}
+}
+
+// ListValue returns a List. It shares items, which must not change afterwards.
+func ListValue(items []Value) Value {
+	return Value{kind: List, data: unsafe.Pointer(unsafe.SliceData(items)), bits: uint64(len(items))}
+}
+
+// RecordValue returns a Record. The keys of attributes must be in lower case,
+// and the map must not change afterwards.
+func RecordValue(attributes map[string]Value) Value {
+	return (&record{values: attributes}).value()
+}
+
+// Kind returns the type of v.
+func (v Value) Kind() Kind { return v.kind }
+
+// Bool reports whether v is the Boolean true.
+func (v Value) Bool() bool { return v.kind == Boolean && v.bits != 0 }
+
+// Int returns the value of an Integer, and 0 for any other kind.
+func (v Value) Int() int64 {
+	if v.kind != Integer {
+		return 0
+	}
+	return int64(v.bits)
+}
+
+// Float returns an Integer, a Real or a Boolean (0 or 1) as a float64, and 0
+// for any other kind.
+func (v Value) Float() float64 {
+	switch v.kind {
+	case Real:
+		return math.Float64frombits(v.bits)
+	case Integer, Boolean:
+		return float64(int64(v.bits))
+	}
+	return 0
+}
+
+// Text returns the value of a String, and "" for any other kind.
+func (v Value) Text() string {
+	if v.kind != String {
+		return ""
+	}
+	return unsafe.String((*byte)(v.data), v.bits)
+}
+
+// Len returns the number of items in a List, and 0 for any other kind.
+func (v Value) Len() int {
+	if v.kind != List {
+		return 0
+	}
+	return int(v.bits)
+}
+
+// Index returns item i of a List, or an Error if there is no such item.
+func (v Value) Index(i int) Value {
+	switch {
+	case i < 0 || i >= v.Len():
+		return errorValue
+	case v.texts:
+		return StringValue(unsafe.Slice((*string)(v.data), v.bits)[i])
+	}
+	return unsafe.Slice((*Value)(v.data), v.bits)[i]
+}
+
+// Truthy reports whether && would take v as true: it is true or a number other than zero.
+func (v Value) Truthy() bool { return v.Float() != 0 }
+
+// isNumeric reports whether arithmetic accepts v. Booleans count as 0 and 1.
+func (v Value) isNumeric() bool { return v.kind == Integer || v.kind == Real || v.kind == Boolean }
+
+// record returns the attributes of a Record, and nil for any other kind.
+func (v Value) record() *record {
+	if v.kind != Record {
+		return nil
+	}
+	return (*record)(v.data)
+}
+
+func (r *record) value() Value { return Value{kind: Record, data: unsafe.Pointer(r)} }
