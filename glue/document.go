@@ -1,0 +1,118 @@
+package glue
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/gluedex/gluedex/internal/schema"
+)
+
+const (
+	maxEntries    = 2_000_000
+	maxAttributes = 200_000 // in one entry
+)
+
+// Document is what one source publishes at one time, with what was wrong in it.
+// Importers fill it with [Document.Add].
+type Document struct {
+	// Format names the format that it was read from, such as "ldif".
+	Format string
+	// Entries have distinct DNs.
+	Entries []Entry
+	// Problems are those of its text. [Derive] adds those of its meaning.
+	Problems Problems
+
+	lines [][]int32 // for each entry, the line of its DN and then of each attribute
+	seen  map[string]int
+}
+
+// Add appends an entry, unless the document already has one with that DN, and
+// reports what is doubled. Where the format has lines, lines gives that of the
+// DN and then that of each attribute. It fails only when a limit is passed.
+func (d *Document) Add(dn DN, attributes []Attribute, lines []int) error {
+	if len(d.Entries) >= maxEntries {
+		return fmt.Errorf("the document has more than %d entries; push it as several sources", maxEntries)
+	}
+	if len(attributes) > maxAttributes {
+		return fmt.Errorf("%s has more than %d values", dn, maxAttributes)
+	}
+	packed := make([]int32, len(lines))
+	for i, line := range lines {
+		packed[i] = int32(line)
+	}
+	key := dn.Key()
+	if first, ok := d.seen[key]; ok {
+		d.Problems.Add(Problem{Code: "duplicate-entry", DN: dn, Line: lineAt(packed, -1),
+			Message: "this DN was already published" + onLine(d.line(first, -1)) + "; the first entry is kept"})
+		return nil
+	}
+	if d.seen == nil {
+		d.seen = map[string]int{}
+	}
+	d.seen[key] = len(d.Entries)
+	d.Entries = append(d.Entries, NewEntry(dn, attributes))
+	d.lines = append(d.lines, packed)
+	d.reportRepeats(dn, attributes, packed)
+	return nil
+}
+
+func (d *Document) reportRepeats(dn DN, attributes []Attribute, lines []int32) {
+	var seen [16]uint64 // a bit for each attribute of the schemas
+	for place, attribute := range attributes {
+		a := schema.LookupAttribute(attribute.Name)
+		if a == nil || a.Multi {
+			continue
+		}
+		word, bit := &seen[a.ID/64], uint64(1)<<(a.ID%64)
+		if *word&bit != 0 {
+			d.Problems.Add(Problem{Code: "duplicate-value", DN: dn, Line: lineAt(lines, place),
+				Message: fmt.Sprintf("%s takes one value, so %s is not used", a.Name, quote(attribute.Value))})
+		}
+		*word |= bit
+	}
+}
+
+// Usable reports whether the document describes anything in GLUE, beyond the
+// roots and groups that even an empty BDII serves.
+func (d *Document) Usable() bool {
+	for _, e := range d.Entries {
+		for name, value := range e.All() {
+			if name == schema.ObjectClass.Name {
+				name = value
+			}
+			if hasPrefixFold(name, "Glue") && !strings.HasPrefix(name, "GLUE2Group") && name != "GlueTop" {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// line returns the line of an entry's attribute, or of its DN for place -1. It is 0 if unknown.
+func (d *Document) line(entry, place int) int {
+	if entry < 0 || entry >= len(d.lines) {
+		return 0
+	}
+	return lineAt(d.lines[entry], place)
+}
+
+func lineAt(lines []int32, place int) int {
+	if len(lines) == 0 {
+		return 0
+	}
+	if place+1 >= len(lines) {
+		place = -1
+	}
+	return int(lines[place+1])
+}
+
+func onLine(line int) string {
+	if line == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" on line %d", line)
+}
+
+func hasPrefixFold(s, prefix string) bool {
+	return len(s) >= len(prefix) && strings.EqualFold(s[:len(prefix)], prefix)
+}

@@ -1,0 +1,114 @@
+package glue
+
+import (
+	"encoding/binary"
+	"iter"
+	"strings"
+
+	"github.com/gluedex/gluedex/internal/schema"
+)
+
+// Attribute is one value of an entry. A name with several values repeats.
+type Attribute struct {
+	Name, Value string
+}
+
+// Entry is an immutable directory entry. Entries that hold the same attributes
+// in the same order are equal under ==.
+type Entry struct {
+	dn DN
+	// packed holds each attribute as a number, a length and the value. The
+	// number is the attribute's schema ID plus one, or 0 before a length and a
+	// name. A grid has half a million values; this way the collector sees one
+	// pointer for each entry.
+	packed string
+}
+
+// NewEntry returns an entry that keeps every attribute, in order. Names and
+// object classes that the schemas know take the schemas' spelling.
+func NewEntry(dn DN, attributes []Attribute) Entry {
+	packed := make([]byte, 0, 1024)
+	for _, a := range attributes {
+		known := schema.LookupAttribute(a.Name)
+		if known == nil {
+			packed = appendText(append(packed, 0), a.Name)
+		} else {
+			packed = binary.AppendUvarint(packed, uint64(known.ID+1))
+		}
+		if known == schema.ObjectClass {
+			if class := schema.LookupClass(a.Value); class != nil {
+				a.Value = class.Name
+			}
+		}
+		packed = appendText(packed, a.Value)
+	}
+	return Entry{dn: dn, packed: string(packed)}
+}
+
+// DN returns the entry's name.
+func (e Entry) DN() DN { return e.dn }
+
+// All yields each name and value, in the order in which they were published.
+func (e Entry) All() iter.Seq2[string, string] {
+	return func(yield func(name, value string) bool) {
+		for rest := e.packed; rest != ""; {
+			var id int
+			var name, value string
+			if id, rest = cutNumber(rest); id == 0 {
+				name, rest = cutText(rest)
+			} else {
+				name = schema.Attributes[id-1].Name
+			}
+			if value, rest = cutText(rest); !yield(name, value) {
+				return
+			}
+		}
+	}
+}
+
+// Values returns the values of the attribute with this name, in any case.
+func (e Entry) Values(name string) []string {
+	var values []string
+	for n, value := range e.All() {
+		if sameName(n, name) {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// first returns an attribute's first value and its place among the entry's
+// attributes, which is -1 where the entry lacks it.
+func (e Entry) first(name string) (value string, place int) {
+	for n, value := range e.All() {
+		if sameName(n, name) {
+			return value, place
+		}
+		place++
+	}
+	return "", -1
+}
+
+// sameName compares attribute names, which are ASCII. GLUE names differ at the
+// end, so the last letter settles most comparisons.
+func sameName(a, b string) bool {
+	return len(a) == len(b) && (a == b || a[len(a)-1]|0x20 == b[len(b)-1]|0x20 && strings.EqualFold(a, b))
+}
+
+func appendText(b []byte, s string) []byte {
+	return append(binary.AppendUvarint(b, uint64(len(s))), s...)
+}
+
+func cutNumber(s string) (n int, rest string) {
+	for i := 0; ; i++ {
+		n |= int(s[i]&0x7f) << (7 * i)
+		if s[i] < 0x80 {
+			return n, s[i+1:]
+		}
+	}
+}
+
+func cutText(s string) (text, rest string) {
+	n, s := cutNumber(s)
+	return s[:n], s[n:]
+}

@@ -1,0 +1,86 @@
+package glue
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Problem is one fault in what a source published.
+type Problem struct {
+	// Code names the kind of fault, and does not change between releases.
+	Code    string
+	Message string
+	// Line counts the lines as they were sent, from 1. It is 0 if unknown.
+	Line int
+	// DN is the entry that has the fault, if one does.
+	DN DN
+}
+
+// Severity is "error" where something published was dropped, "warning" where a
+// target is the worse for the fault, and "info" where nothing is lost.
+func (p Problem) Severity() string {
+	if kind, ok := problemKinds[p.Code]; ok {
+		return kind.severity
+	}
+	return "warning"
+}
+
+// Fix says what a site can do about the fault.
+func (p Problem) Fix() string { return problemKinds[p.Code].fix }
+
+var problemKinds = map[string]struct{ severity, fix string }{
+	"bad-entry":       {"error", "Correct the provider that prints this entry."},
+	"bad-line":        {"error", "Write the line as name: value, or send the provider's messages to standard error."},
+	"url-value":       {"error", "Put the value itself in the file."},
+	"stray-text":      {"warning", "Send the provider's messages to standard error, and leave no blank line inside an entry."},
+	"cut-short":       {"warning", "Check that ldapsearch ran to its end."},
+	"duplicate-entry": {"warning", "Have only one provider publish this entry."},
+	"duplicate-value": {"warning", "Publish the attribute once."},
+	"duplicate-queue": {"warning", "Publish each queue through one source, or delete the source that is no longer wanted."},
+	"placeholder":     {"warning", "Publish the real value, or leave the attribute out. A placeholder in a job count often means that the provider cannot reach the batch system."},
+	"bad-value":       {"warning", "Publish a value of the type that the schema gives, with no unit and with a point for decimals."},
+	"dangling-key":    {"warning", "Publish the entry that the key names, or correct the key."},
+	"no-hardware":     {"warning", "Publish a subcluster or an execution environment, and link the queue to it."},
+	"no-host":         {"warning", "Publish the endpoint to which jobs are submitted, with its URL."},
+	"no-vo":           {"warning", "Publish an access rule, such as VO:atlas, for the queue."},
+	"view-beyond-ce":  {"warning", "Add the VO to the CE's access rules, or remove it from the view."},
+	"more-problems":   {"info", "Correct the problems that are listed, and push again to see the rest."},
+}
+
+// maxProblemsPerCode keeps a fault that repeats from hiding the others.
+const maxProblemsPerCode = 200
+
+// Problems collects problems in bounded memory. The zero value is empty.
+type Problems struct {
+	kept   []Problem
+	counts map[string]int
+	order  []string // the codes, as first seen
+}
+
+// Add records a problem. Past the first 200 with its code, it is only counted.
+func (ps *Problems) Add(p Problem) {
+	if ps.counts == nil {
+		ps.counts = map[string]int{}
+	}
+	if ps.counts[p.Code]++; ps.counts[p.Code] == 1 {
+		ps.order = append(ps.order, p.Code)
+	}
+	if ps.counts[p.Code] <= maxProblemsPerCode {
+		ps.kept = append(ps.kept, p)
+	}
+}
+
+// List returns the problems by line, and then says how many were only counted.
+func (ps *Problems) List() []Problem {
+	list := slices.Clone(ps.kept)
+	slices.SortStableFunc(list, func(a, b Problem) int { return a.Line - b.Line })
+	for _, code := range ps.order {
+		if more := ps.counts[code] - maxProblemsPerCode; more > 0 {
+			list = append(list, Problem{Code: "more-problems", Message: fmt.Sprintf("%d more %s problems are not listed", more, code)})
+		}
+	}
+	return list
+}
+
+// quote shows published text in a message, cut to a length that can be read.
+func quote(text string) string { return fmt.Sprintf("%.100q", text) }
