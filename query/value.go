@@ -119,7 +119,7 @@ func (v Value) Index(i int) Value {
 	case i < 0 || i >= v.Len():
 		return errorValue
 	case v.texts:
-		return StringValue(unsafe.Slice((*string)(v.data), v.bits)[i])
+		return StringValue(v.strings()[i])
 	}
 	return unsafe.Slice((*Value)(v.data), v.bits)[i]
 }
@@ -127,8 +127,19 @@ func (v Value) Index(i int) Value {
 // Truthy reports whether && would take v as true: it is true or a number other than zero.
 func (v Value) Truthy() bool { return v.Float() != 0 }
 
+// isExceptional reports whether v is undefined or error, which most operations pass on.
+func (v Value) isExceptional() bool { return v.kind <= Error }
+
 // isNumeric reports whether arithmetic accepts v. Booleans count as 0 and 1.
 func (v Value) isNumeric() bool { return v.kind == Integer || v.kind == Real || v.kind == Boolean }
+
+// strings returns the items of a List from [StringsValue], and nil for any other value.
+func (v Value) strings() []string {
+	if !v.texts {
+		return nil
+	}
+	return unsafe.Slice((*string)(v.data), v.bits)
+}
 
 // record returns the attributes of a Record, and nil for any other kind.
 func (v Value) record() *record {
