@@ -1,0 +1,103 @@
+package directory
+
+import (
+	"maps"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/gluedex/gluedex/internal/schema"
+)
+
+// column indexes one attribute of a shelf, as LDAP serves it. It is a sorted
+// list of distinct keys, each with its rows. Keys sort as their values do, so
+// a range of values is a range of keys. It holds no pointer for each value.
+type column struct {
+	present bitset // rows with any value, even one that has no key
+	keys    string
+	starts  []start // for each key, and then one more for the ends
+	rows    []int32
+}
+
+// start says where a key begins in column.keys, and where its rows begin in column.rows.
+type start struct{ key, rows uint32 }
+
+func newColumn(s *shelf, a *schema.Attribute) *column {
+	c := &column{present: make(bitset, wordsFor(s.size()))}
+	byValue := map[string][]int32{}
+	n := 0
+	for _, b := range s.branches {
+		l := b.layout()
+		for _, r := range l.rows {
+			for name, value := range b.served(l, r).Entry.All() {
+				if name == a.Name {
+					c.present.add(n)
+					byValue[value] = append(byValue[value], int32(n))
+				}
+			}
+			n++
+		}
+	}
+
+	byKey := make(map[string][]int32, len(byValue))
+	for value, rows := range byValue {
+		for key := range ruleOf(a).keys(value) {
+			byKey[key] = append(byKey[key], rows...)
+		}
+	}
+	keys := slices.Sorted(maps.Keys(byKey))
+	c.keys, c.starts = strings.Clone(strings.Join(keys, "")), make([]start, 1, len(keys)+1)
+	for i, key := range keys {
+		rows := byKey[key]
+		slices.Sort(rows)
+		c.rows = append(c.rows, slices.Compact(rows)...)
+		c.starts = append(c.starts, start{c.starts[i].key + uint32(len(key)), uint32(len(c.rows))})
+	}
+	c.rows = slices.Clone(c.rows) // without the room that append left
+	return c
+}
+
+func (c *column) size() int { return len(c.starts) - 1 }
+
+func (c *column) key(i int) string { return c.keys[c.starts[i].key:c.starts[i+1].key] }
+
+// seek returns the places of the first key that is not less than this one, and of the first that is greater.
+func (c *column) seek(key string) (from, to int) {
+	from = sort.Search(c.size(), func(i int) bool { return c.key(i) >= key })
+	if from < c.size() && c.key(from) == key {
+		return from, from + 1
+	}
+	return from, from
+}
+
+// mark adds the rows that pass a test of this column's attribute.
+func (c *column) mark(t *condition, rows bitset) {
+	if t.op == Present {
+		rows.addAll(c.present)
+		return
+	}
+	from, to := c.seek(t.key)
+	switch t.op {
+	case GreaterOrEqual:
+		to = c.size()
+	case LessOrEqual:
+		from = 0
+	case Substrings:
+		for i := from; i < c.size() && strings.HasPrefix(c.key(i), t.key); i++ {
+			if t.accepts(c.key(i)) {
+				c.markKeys(i, i+1, rows)
+			}
+		}
+		return
+	}
+	c.markKeys(from, to, rows)
+}
+
+func (c *column) markKeys(from, to int, rows bitset) {
+	if from == to {
+		return
+	}
+	for _, n := range c.rows[c.starts[from].rows:c.starts[to].rows] {
+		rows.add(int(n))
+	}
+}

@@ -1,0 +1,155 @@
+package directory
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/gluedex/gluedex/glue"
+)
+
+// tree is one of the trees of a top BDII.
+type tree uint8
+
+const (
+	glue1 tree = iota
+	glue2
+	// outside holds what a top BDII would not take from a source: its copies
+	// of the entries above the sites, and other suffixes. LDAP never serves it.
+	outside
+	trees
+)
+
+// trunks names, for each tree, the entries above the sites and the type of a site's RDN.
+var trunks = [outside]struct{ suffix, group, site string }{
+	glue1: {"o=grid", "Mds-Vo-name=local", "Mds-Vo-name"},
+	glue2: {"o=glue", "GLUE2GroupID=grid", "GLUE2DomainID"},
+}
+
+// place says where a published DN belongs in a top BDII.
+type place struct {
+	tree tree
+	// site is the RDN at the root of the branch. It is empty for a DN of the
+	// resource level, which belongs to its source's site.
+	site string
+	// below is the start of the DN that stays as it is: the RDNs below the
+	// root of the branch, each with its comma.
+	below string
+}
+
+// locate places a DN of the resource, the site or the top level.
+func locate(dn glue.DN) place {
+	rest, suffix := cutLast(string(dn))
+	for t, trunk := range trunks {
+		if !strings.EqualFold(suffix, trunk.suffix) {
+			continue
+		}
+		inside := rest
+		below, rdn := cutLast(inside)
+		if strings.EqualFold(rdn, "Mds-Vo-name=resource") && tree(t) == glue1 {
+			return place{tree: glue1, below: below}
+		}
+		if strings.EqualFold(rdn, trunk.group) {
+			inside = below
+			below, rdn = cutLast(inside)
+		}
+		if name, _, _ := strings.Cut(rdn, "="); name == trunk.site {
+			return place{tree(t), rdn, below}
+		}
+		if inside != "" {
+			return place{tree: tree(t), below: inside}
+		}
+	}
+	return place{outside, suffix, rest}
+}
+
+// root returns the top-BDII DN of the branch that holds p.
+func (p place) root(s *Source) glue.DN {
+	if p.tree == outside {
+		return glue.DN(p.site)
+	}
+	trunk := trunks[p.tree]
+	group := glue.DN(trunk.group + "," + trunk.suffix)
+	if p.site == "" {
+		return group.Child(trunk.site, cmp.Or(s.Site, s.Name))
+	}
+	return glue.DN(p.site) + "," + group
+}
+
+// cutLast splits the last RDN from a list of them. The front keeps its final comma.
+func cutLast(rdns string) (front, rdn string) {
+	rdns = strings.TrimSuffix(rdns, ",")
+	at := strings.LastIndexByte(rdns, ',') + 1
+	return rdns[:at], rdns[at:]
+}
+
+// part is what one source gives to one branch.
+type part struct {
+	source  *Source
+	tree    tree
+	root    glue.DN
+	key     string // of root
+	members []member
+}
+
+// member is an entry of a part's source.
+type member struct {
+	entry int32
+	below int32 // the length of place.below
+}
+
+// divide returns the parts of a source.
+func divide(s *Source) []*part {
+	var parts []*part
+	byKey := map[string]*part{}
+	partFor := func(at place) *part {
+		root := at.root(s)
+		key := root.Key()
+		if byKey[key] == nil {
+			byKey[key] = &part{source: s, tree: at.tree, root: root, key: key}
+			parts = append(parts, byKey[key])
+		}
+		return byKey[key]
+	}
+
+	var current *part
+	var previous place
+	for i, e := range s.Entries {
+		at := locate(e.DN())
+		if current == nil || at.tree != previous.tree || at.site != previous.site {
+			current, previous = partFor(at), at
+		}
+		current.members = append(current.members, member{int32(i), int32(len(at.below))})
+	}
+
+	// A stock BDII serves resource roots with nothing below them, and those make no site.
+	for _, p := range parts {
+		first := p.members[0].entry
+		dn := s.Entries[first].DN()
+		if _, value := dn.RDN(); len(p.members) > 1 || !strings.EqualFold(value, "resource") || locate(dn).site != "" {
+			continue
+		}
+		below, suffix := cutLast(string(dn))
+		aside := partFor(place{outside, suffix, below})
+		aside.members, p.members = append(aside.members, member{first, int32(len(below))}), nil
+	}
+	return slices.DeleteFunc(parts, func(p *part) bool { return p.members == nil })
+}
+
+// precedence sorts first the part that serves a DN which several hold.
+func precedence(a, b *part) int {
+	return cmp.Or(
+		falseFirst(a.source.Stale, b.source.Stale),
+		falseFirst(a.source.Aggregate, b.source.Aggregate),
+		strings.Compare(a.source.Name, b.source.Name))
+}
+
+func falseFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	}
+	return 1
+}

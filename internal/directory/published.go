@@ -1,0 +1,139 @@
+package directory
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/gluedex/gluedex/glue"
+)
+
+// Published yields the entries that a query selects, exactly as they were
+// published, each with the name of its source. It stops early when ctx ends.
+//
+// The base is case-blind, and an entry may lie in scope by its own DN or by its
+// DN in a top BDII. The empty base means everything. Of the entries that share
+// a top-BDII DN only the one that is served counts, unless the query names a source.
+//
+// One source's entries keep their order. Otherwise GLUE 1 comes before GLUE 2,
+// sites go by name, and parents come before their children.
+func (d *Directory) Published(ctx context.Context, q Query) iter.Seq2[string, glue.Entry] {
+	return func(yield func(string, glue.Entry) bool) {
+		c := compile(q.Filter, overHTTP)
+		if q.Source != "" {
+			d.publishedBy(ctx, q, &c, yield)
+			return
+		}
+		for _, found := range d.publishedBranches(ctx, q, &c) {
+			b := found.branch
+			for i, r := range b.layout().rows {
+				if !found.rows.has(found.start + i) {
+					continue
+				}
+				if ctx.Err() != nil || !yield(b.parts[r.part].source.Name, b.published(r).Entry) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// reaches reports whether an entry is in scope under one of its DNs. The
+// top-BDII DN is dear to make, so it is asked for only when needed.
+func (q Query) reaches(own glue.DN, top func() glue.DN) bool {
+	return q.Base == "" || q.Scope.Reaches(depth(own, q.Base)) || q.Scope.Reaches(depth(top(), q.Base))
+}
+
+func (d *Directory) publishedBy(ctx context.Context, q Query, c *condition, yield func(string, glue.Entry) bool) {
+	s := d.source(q.Source)
+	if s == nil {
+		return
+	}
+	for _, e := range s.Entries {
+		if ctx.Err() != nil {
+			return
+		}
+		top := func() glue.DN {
+			at := locate(e.DN())
+			return glue.DN(at.below) + at.root(&s.Source)
+		}
+		if q.reaches(e.DN(), top) && c.evaluate(Record{Entry: e, Root: e.DN(), Modified: s.Pushed}) == yes && !yield(s.Name, e) {
+			return
+		}
+	}
+}
+
+// selection is a branch, with the selected rows of its shelf and its own first row among them.
+type selection struct {
+	branch *branch
+	rows   bitset
+	start  int
+}
+
+// publishedBranches returns the branches that have selected rows, in order.
+func (d *Directory) publishedBranches(ctx context.Context, q Query, c *condition) []selection {
+	v := sieve{ctx: ctx, view: overHTTP}
+	var found []selection
+	for _, s := range d.shelvesUnder(q.Base) {
+		if ctx.Err() != nil {
+			return nil
+		}
+		rows := v.selectPublished(s, q, c)
+		var last *branch
+		s.visit(rows, func(_ int, b *branch, _ *layout, _ row) bool {
+			if b != last {
+				at, _ := s.find(b.key)
+				found, last = append(found, selection{b, rows, s.start(at)}), b
+			}
+			return true
+		})
+	}
+	slices.SortFunc(found, func(a, b selection) int {
+		return cmp.Or(cmp.Compare(a.branch.order(), b.branch.order()), strings.Compare(a.branch.key, b.branch.key))
+	})
+	return found
+}
+
+// order puts the entries above the sites first, so that parents precede their children.
+func (b *branch) order() tree { return (b.parts[0].tree + 1) % trees }
+
+// shelvesUnder returns the shelves that can hold entries at or below a base.
+func (d *Directory) shelvesUnder(base glue.DN) []*shelf {
+	var shelves []*shelf
+	if at := locate(base); at.tree != outside && at.site != "" {
+		shelves = append(shelves, d.shelves[at.tree][slot(at.root(nil).Key())])
+	} else {
+		for t := range trees {
+			shelves = append(shelves, d.shelves[t][:]...)
+		}
+	}
+	return slices.DeleteFunc(shelves, func(s *shelf) bool { return s == nil })
+}
+
+// selectPublished returns the rows of a shelf that a query selects.
+func (v *sieve) selectPublished(s *shelf, q Query, c *condition) bitset {
+	rows := v.open(s)
+	selected := make(bitset, len(rows))
+	for at, b := range s.branches {
+		start := s.start(at)
+		for i, r := range b.layout().rows {
+			// The columns hold what LDAP serves, so they cannot speak for an altered row.
+			if r.kind == asPublished {
+				rows.add(start + i)
+			} else if r.kind == altered && v.ctx.Err() == nil && c.evaluate(b.published(r)) == yes {
+				selected.add(start + i)
+			}
+		}
+	}
+	v.narrow(rows, c, yes)
+	selected.addAll(rows)
+	s.visit(selected, func(n int, b *branch, l *layout, r row) bool {
+		if !q.reaches(b.published(r).Root, func() glue.DN { return b.served(l, r).DN() }) {
+			selected.remove(n)
+		}
+		return true
+	})
+	return selected
+}

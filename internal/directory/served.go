@@ -1,0 +1,86 @@
+package directory
+
+import (
+	"time"
+
+	"github.com/gluedex/gluedex/glue"
+)
+
+// Record is an entry under the name by which a search finds it.
+type Record struct {
+	// Entry holds the attributes. Its own DN may be that of a lower level.
+	Entry glue.Entry
+	// Below and Root make up the DN. They are apart so that it can be sent
+	// without being put together first. Below is empty or ends in a comma.
+	Below string
+	Root  glue.DN
+	// Modified is the value of modifyTimestamp, or zero if there is none.
+	Modified time.Time
+}
+
+// DN returns the record's name.
+func (r Record) DN() glue.DN { return glue.DN(r.Below) + r.Root }
+
+// TimeFormat is the layout of LDAP's times, which must be in UTC.
+const TimeFormat = "20060102150405Z"
+
+// unknownStates are the values that the entries of a stale source show.
+var unknownStates = map[string]string{
+	"GlueCEStateStatus":               "Unknown",
+	"GlueSEStatus":                    "Unknown",
+	"GlueServiceStatus":               "Unknown",
+	"GLUE2EndpointHealthState":        "unknown",
+	"GLUE2EndpointServingState":       "unknown",
+	"GLUE2ComputingShareServingState": "unknown",
+	"GLUE2StorageShareServingState":   "unknown",
+}
+
+// alter returns an entry of a part as a top BDII serves it.
+func alter(e glue.Entry, p *part, isRoot bool) glue.Entry {
+	if isRoot && p.tree == glue1 && locate(e.DN()).site == "" {
+		name, site := p.root.RDN()
+		e = withValues(e, map[string]string{name: site})
+	}
+	if p.source.Stale {
+		e = withValues(e, unknownStates)
+	}
+	return e
+}
+
+// withValues replaces the values of those attributes that the entry has.
+func withValues(e glue.Entry, values map[string]string) glue.Entry {
+	attributes := make([]glue.Attribute, 0, 64)
+	changed := false
+	for name, value := range e.All() {
+		if replacement, ok := values[name]; ok {
+			value, changed = replacement, true
+		}
+		attributes = append(attributes, glue.Attribute{Name: name, Value: value})
+	}
+	if !changed {
+		return e
+	}
+	return glue.NewEntry(e.DN(), attributes)
+}
+
+// containers gives the classes of the entries that only hold others, by the type of their RDN.
+var containers = map[string][]string{
+	"o":             {"organization"},
+	"Mds-Vo-name":   {"Mds"},
+	"GLUE2GroupID":  {"GLUE2Group"},
+	"GLUE2DomainID": {"GLUE2Domain", "GLUE2AdminDomain"},
+}
+
+// supply makes an entry that no source published. Unless it is a container
+// it stays a gap, since a service or a share with no attributes would mislead.
+func supply(dn glue.DN) (glue.Entry, kind) {
+	name, value := dn.RDN()
+	var attributes []glue.Attribute
+	for _, class := range containers[name] {
+		attributes = append(attributes, glue.Attribute{Name: "objectClass", Value: class})
+	}
+	if attributes == nil {
+		return glue.NewEntry(dn, nil), gap
+	}
+	return glue.NewEntry(dn, append(attributes, glue.Attribute{Name: name, Value: value})), supplied
+}

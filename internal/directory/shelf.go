@@ -1,0 +1,90 @@
+package directory
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gluedex/gluedex/internal/schema"
+)
+
+// shelf is a set of branches that are indexed together. Its rows are those of
+// its branches, one branch after another.
+type shelf struct {
+	branches []*branch // by key, and at least one
+
+	numbering sync.Once
+	starts    []int // the first row of each branch, then the number of rows
+
+	building sync.Mutex // keeps two searches from building one column; the writer never takes it
+	columns  atomic.Pointer[columns]
+}
+
+// columns is never changed once it is shared.
+type columns map[*schema.Attribute]*column
+
+// start returns the first row of a branch. After the last branch, that is the number of rows.
+func (s *shelf) start(branch int) int {
+	s.numbering.Do(func() {
+		s.starts = make([]int, len(s.branches)+1)
+		for i, b := range s.branches {
+			s.starts[i+1] = s.starts[i] + len(b.layout().rows)
+		}
+	})
+	return s.starts[branch]
+}
+
+func (s *shelf) size() int { return s.start(len(s.branches)) }
+
+// find returns the place of the branch with this key, or where it would be.
+func (s *shelf) find(key string) (at int, found bool) {
+	if s == nil {
+		return 0, false
+	}
+	return slices.BinarySearchFunc(s.branches, key, func(b *branch, key string) int { return strings.Compare(b.key, key) })
+}
+
+// visit calls f for each of the rows, with the row's number and its branch,
+// until f returns false. It reports whether it came to the end.
+func (s *shelf) visit(rows bitset, f func(n int, b *branch, l *layout, r row) bool) bool {
+	at, start, end := -1, 0, 0
+	var l *layout
+	for n := range rows.all() {
+		if n >= end {
+			for at++; s.start(at+1) <= n; at++ {
+			}
+			start, end, l = s.start(at), s.start(at+1), s.branches[at].layout()
+		}
+		if !f(n, s.branches[at], l, l.rows[n-start]) {
+			return false
+		}
+	}
+	return true
+}
+
+// built returns the columns that there are so far.
+func (s *shelf) built() columns {
+	if c := s.columns.Load(); c != nil {
+		return *c
+	}
+	return nil
+}
+
+// column returns the column of an attribute, and builds it on first use.
+func (s *shelf) column(a *schema.Attribute) *column {
+	if c := s.built()[a]; c != nil {
+		return c
+	}
+	s.building.Lock()
+	defer s.building.Unlock()
+	built := s.built()
+	if built[a] != nil {
+		return built[a]
+	}
+	more := columns{a: newColumn(s, a)}
+	maps.Copy(more, built)
+	s.columns.Store(&more)
+	return more[a]
+}
