@@ -1,0 +1,76 @@
+package raftstore
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"time"
+
+	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
+	"go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+)
+
+// lockTimeout allows for a predecessor that is just exiting.
+const lockTimeout = 500 * time.Millisecond
+
+// openBolt opens the log's file. Its lock is the lock on the whole data folder.
+func openBolt(path string) (store *raftboltdb.BoltStore, err error) {
+	err = guarded(func() error {
+		if err := walkPages(path); err != nil {
+			return err
+		}
+		store, err = raftboltdb.New(raftboltdb.Options{
+			Path:                    path,
+			MsgpackUseNewTimeFormat: true,
+			// Writing the free list would slow every commit.
+			BoltOptions: &bbolt.Options{Timeout: lockTimeout, NoFreelistSync: true, FreelistType: bbolt.FreelistMapType},
+		})
+		return err
+	})
+	var system *fs.PathError
+	switch {
+	case err == nil:
+		return store, nil
+	case errors.Is(err, bolterrors.ErrTimeout):
+		return nil, fmt.Errorf("%s is in use by another process: stop that one, or use another --data folder", filepath.Dir(path))
+	case errors.As(err, &system):
+		return nil, err
+	}
+	return nil, damaged(path, err)
+}
+
+// walkPages visits every page of the file's trees. Opening it for writing does
+// the same to rebuild the free list, but on a goroutine of its own, where
+// nothing could recover from the panic that a damaged page causes.
+func walkPages(path string) error {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) || (err == nil && info.Size() == 0) {
+		return nil
+	}
+	db, err := bbolt.Open(path, 0, &bbolt.Options{Timeout: lockTimeout, ReadOnly: true})
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	return db.View(func(tx *bbolt.Tx) error {
+		return tx.ForEach(func(_ []byte, bucket *bbolt.Bucket) error {
+			return bucket.ForEach(func(_, _ []byte) error { return nil })
+		})
+	})
+}
+
+// guarded turns bbolt's ways of meeting a damaged page, a panic or a memory
+// fault, into an error.
+func guarded(read func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("%v", p)
+		}
+	}()
+	return read()
+}

@@ -1,0 +1,126 @@
+package raftstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync/atomic"
+)
+
+var errNoLeader = errors.New("no leader is known, so a majority of the nodes may be down")
+
+// Call runs the Handler on the leader, from any node, and returns its answer
+// once this node has applied everything that the leader had by then.
+//
+// It retries through elections and failed leaders until ctx ends, so the
+// Handler runs at least once and its commands must be idempotent. An error from
+// the Handler is not retried unless it wraps one that Propose gave for lost
+// leadership. Only its text is sure to reach the caller.
+func (s *Store) Call(ctx context.Context, request []byte) ([]byte, error) {
+	if len(request) > maxMessageBytes {
+		return nil, tooLarge("request", len(request))
+	}
+	return s.onLeader(ctx, message{kind: askCall, body: request})
+}
+
+// An answer is the leader's last word on a request.
+type answer struct {
+	body  []byte
+	err   error  // from the Handler
+	index uint64 // what the asking node must apply before it goes on
+}
+
+func (s *Store) onLeader(ctx context.Context, request message) ([]byte, error) {
+	ctx, cancel := whileBoth(ctx, s.ctx)
+	defer cancel()
+	obstacle := errNoLeader
+	for ctx.Err() == nil {
+		changed := s.leaderChanged.next()
+		a, err := s.attempt(ctx, request)
+		if err == nil {
+			if !s.fsm.waitFor(ctx, a.index) {
+				obstacle = errors.New("the leader answered, but this node has not caught up with it")
+				break
+			}
+			return a.body, a.err
+		}
+		obstacle = err
+		pause(ctx, s.config.retryPause(), changed)
+	}
+	if cause := context.Cause(ctx); !errors.Is(obstacle, cause) {
+		obstacle = fmt.Errorf("%w (%w)", obstacle, cause)
+	}
+	return nil, fmt.Errorf("%w: %w", ErrUnavailable, obstacle)
+}
+
+// attempt asks the leader once. Any error is worth another attempt.
+func (s *Store) attempt(ctx context.Context, request message) (answer, error) {
+	switch leader := s.leader(); leader {
+	case "":
+		return answer{}, errNoLeader
+	case s.node:
+		return s.answer(ctx, request)
+	default:
+		a, err := s.forward(ctx, leader, request)
+		if err != nil {
+			return answer{}, fmt.Errorf("ask leader %s: %w", leader, err)
+		}
+		return a, nil
+	}
+}
+
+// A turn is one run of the Handler. It travels in the Handler's context, so
+// that what was decided in one tenure is never proposed in another.
+type turn struct {
+	tenure    *tenure
+	committed atomic.Bool
+}
+
+type turnKey struct{ store *Store }
+
+// answer serves a request on the leader, whichever node it came from.
+func (s *Store) answer(ctx context.Context, request message) (answer, error) {
+	current := &turn{tenure: s.established()}
+	if current.tenure == nil {
+		return answer{}, errNotLeader
+	}
+	var a answer
+	if request.kind == askCall {
+		a.body, a.err = s.handle(context.WithValue(ctx, turnKey{s}, current), request.body)
+		interrupted := ctx.Err() != nil || s.ctx.Err() != nil
+		if a.err != nil && (interrupted || errors.Is(a.err, errNotLeader)) {
+			return answer{}, a.err
+		}
+	}
+	// Without a commit to prove otherwise, this may be a deposed leader's stale answer.
+	if !current.committed.Load() {
+		if err := current.tenure.confirm(ctx); err != nil {
+			return answer{}, err
+		}
+	}
+	a.index = s.fsm.begun.Load()
+	return a, nil
+}
+
+// handle runs the Handler. It contains a panic, or else the retries of one
+// request would take down each new leader in turn.
+func (s *Store) handle(ctx context.Context, request []byte) (reply []byte, err error) {
+	if s.config.Handler == nil {
+		return nil, errors.New("the leader has no handler for calls")
+	}
+	defer func() {
+		if p := recover(); p != nil {
+			s.log.Error("the handler panicked", "panic", p, "stack", string(debug.Stack()))
+			reply, err = nil, fmt.Errorf("the leader's handler panicked: %v", p)
+		}
+	}()
+	reply, err = s.config.Handler(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	if len(reply) > maxMessageBytes {
+		return nil, tooLarge("reply", len(reply))
+	}
+	return reply, nil
+}

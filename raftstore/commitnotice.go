@@ -1,0 +1,75 @@
+package raftstore
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/hashicorp/raft"
+)
+
+// Raft tells a follower of a commit only with the next entry, or when
+// CommitTimeout passes. A long timeout would delay every write made through a
+// follower, and a short one keeps an idle cluster busy. So the leader sends a
+// commit notice as soon as there is news: an ordinary AppendEntries with no
+// entries, which costs no disk write.
+
+// A follower is what the leader knows of one peer's log.
+type follower struct {
+	wake chan struct{}
+
+	// known is the notice that would tell the peer nothing new: it names the
+	// last entry that the peer accepted and the commit index that came with it.
+	known atomic.Pointer[raft.AppendEntriesRequest]
+}
+
+func (f *follower) accepted(req *raft.AppendEntriesRequest) {
+	known := *req
+	if n := len(req.Entries); n > 0 {
+		known.PrevLogEntry, known.PrevLogTerm = req.Entries[n-1].Index, req.Entries[n-1].Term
+	}
+	known.Entries = nil
+	f.known.Store(&known)
+	nudge(f.wake)
+}
+
+func (t *transport) wakeFollowers() {
+	for _, f := range t.followers {
+		nudge(f.wake)
+	}
+}
+
+// announceCommits runs until the store stops.
+func (t *transport) announceCommits(r *raft.Raft) {
+	var announcing sync.WaitGroup
+	for id, f := range t.followers {
+		announcing.Go(func() {
+			for {
+				select {
+				case <-f.wake:
+					t.announce(r, id, f)
+				case <-t.network.ctx.Done():
+					return
+				}
+			}
+		})
+	}
+	announcing.Wait()
+}
+
+func (t *transport) announce(r *raft.Raft, id raft.ServerID, f *follower) {
+	known := f.known.Load()
+	if known == nil {
+		return
+	}
+	notice := *known
+	// Beyond what it accepted, the follower may still hold another leader's entries.
+	notice.LeaderCommitIndex = min(r.CommitIndex(), known.PrevLogEntry)
+	// The term is read second, which proves that the commit index is of that term.
+	if notice.LeaderCommitIndex <= known.LeaderCommitIndex || r.CurrentTerm() != known.Term {
+		return
+	}
+	// Raft's own replication makes up for a notice that is lost.
+	if t.NetworkTransport.AppendEntries(id, raft.ServerAddress(id), &notice, new(raft.AppendEntriesResponse)) == nil {
+		f.known.CompareAndSwap(known, &notice)
+	}
+}

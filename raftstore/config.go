@@ -1,0 +1,134 @@
+package raftstore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"math"
+	"net"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/raft"
+)
+
+// A StateMachine is the state that a Store replicates. Its methods are never
+// called concurrently with each other.
+type StateMachine interface {
+	// Apply runs one committed command, which it may keep but must not change.
+	// An error means that this binary cannot understand the command: the store
+	// stops applying and reports through Failed.
+	Apply(command []byte) (result []byte, err error)
+
+	// Snapshot captures the current state, and should be cheap. What it returns
+	// is written concurrently with later calls of Apply.
+	Snapshot() (io.WriterTo, error)
+
+	// Restore replaces the whole state with what a snapshot wrote.
+	Restore(io.Reader) error
+}
+
+// Config describes one node. Only Dir and Machine are required.
+type Config struct {
+	// Dir is the data folder, which is created if it is missing.
+	Dir string
+
+	// Node is this node's name. Empty means the name recorded in Dir, else "n1".
+	Node string
+
+	// Listener is the Raft port, or nil for a one-node cluster. The store closes
+	// it, even if Open fails.
+	Listener net.Listener
+
+	// Peers maps every member's name, this node's included, to its host:port.
+	// It is empty for a one-node cluster. Addresses may change between runs.
+	Peers map[string]string
+
+	// Machine receives the committed commands. It must be empty at Open.
+	Machine StateMachine
+
+	// Handler answers Call, on the leader. It runs concurrently, possibly more
+	// than once for one Call, and should pass its context to Propose.
+	Handler func(ctx context.Context, request []byte) ([]byte, error)
+
+	// Logger receives the store's and Raft's messages. Nil discards them.
+	Logger *slog.Logger
+
+	// HeartbeatTimeout is how long a silent leader is trusted. The election and
+	// lease timeouts follow from it. Zero means one second.
+	HeartbeatTimeout time.Duration
+
+	// SnapshotBytes is how far the log grows between snapshots. Zero means 16 MiB.
+	SnapshotBytes int64
+}
+
+const (
+	defaultNode          = "n1"
+	defaultHeartbeat     = time.Second
+	minHeartbeat         = 10 * time.Millisecond
+	defaultSnapshotBytes = 16 << 20
+)
+
+func (c Config) withDefaults() Config {
+	c.Peers = maps.Clone(c.Peers)
+	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
+	c.HeartbeatTimeout = cmp.Or(c.HeartbeatTimeout, defaultHeartbeat)
+	c.SnapshotBytes = cmp.Or(c.SnapshotBytes, defaultSnapshotBytes)
+	return c
+}
+
+func (c Config) validate() error {
+	switch {
+	case c.Dir == "":
+		return errors.New("no data folder: name one with --data")
+	case c.Machine == nil:
+		return errors.New("no state machine: set Config.Machine")
+	case c.HeartbeatTimeout < minHeartbeat:
+		return fmt.Errorf("a heartbeat timeout of %v is too short: use at least %v", c.HeartbeatTimeout, minHeartbeat)
+	case c.SnapshotBytes < 0:
+		return fmt.Errorf("%d bytes between snapshots is negative: use 0 for the default", c.SnapshotBytes)
+	case len(c.Peers) > 1 && c.Listener == nil:
+		return errors.New("a node with peers needs a Raft port: give its address with --raft")
+	}
+	owners := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(c.Peers)) {
+		address := c.Peers[name]
+		if _, port, err := net.SplitHostPort(address); name == "" || err != nil || port == "" {
+			return fmt.Errorf("peer %q is not NAME=HOST:PORT: correct --peers", name+"="+address)
+		}
+		if owner, taken := owners[address]; taken {
+			return fmt.Errorf("peers %s and %s have the same address %s: give each its own in --peers", owner, name, address)
+		}
+		owners[address] = name
+	}
+	return nil
+}
+
+// retryPause is the wait before trying a peer again.
+func (c Config) retryPause() time.Duration {
+	return min(c.HeartbeatTimeout/10, 100*time.Millisecond)
+}
+
+func (c Config) forRaft(node string) *raft.Config {
+	conf := raft.DefaultConfig()
+	conf.LocalID = raft.ServerID(node)
+	conf.HeartbeatTimeout = c.HeartbeatTimeout
+	conf.ElectionTimeout = c.HeartbeatTimeout
+	// No read relies on the lease, so it can be as forgiving as Raft allows.
+	conf.LeaderLeaseTimeout = c.HeartbeatTimeout
+	// Commit notices keep followers current; this timer only backs them up.
+	conf.CommitTimeout = c.HeartbeatTimeout
+	conf.BatchApplyCh = true
+	conf.MaxAppendEntries = 32
+	// The store takes snapshots by bytes, and picks the one to start from.
+	conf.SnapshotInterval = 24 * time.Hour
+	conf.SnapshotThreshold = math.MaxUint64
+	conf.NoSnapshotRestoreOnStart = true
+	conf.TrailingLogs = trailingEntries
+	conf.NoLegacyTelemetry = true
+	return conf
+}

@@ -1,0 +1,150 @@
+package raftstore
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"sync/atomic"
+
+	"github.com/hashicorp/raft"
+)
+
+// An fsm stands between Raft and the StateMachine. It unwraps entries,
+// assembles large commands, and knows how far the machine has really come,
+// which Raft's AppliedIndex does not.
+type fsm struct {
+	ctx      context.Context // once it ends, nothing is applied or saved
+	machine  StateMachine
+	identity *identityFile
+	fail     func(error)
+	onCommit func()
+
+	// Replicated state, touched only on Raft's state machine goroutine.
+	cluster string
+	partial assembly
+
+	// A reader may see an entry's effect from the time that it is begun, and is
+	// sure to once it is applied.
+	begun, applied atomic.Uint64
+	advanced       signal
+
+	partialBytes atomic.Int64
+	changed      atomic.Bool // a command was applied since the last snapshot
+}
+
+// Apply implements raft.FSM, and returns an outcome.
+func (f *fsm) Apply(log *raft.Log) any {
+	if f.ctx.Err() != nil {
+		return outcome{err: context.Cause(f.ctx)}
+	}
+	f.onCommit()
+	f.begun.Store(log.Index)
+	o, err := f.apply(log)
+	if err != nil {
+		err = fmt.Errorf("cannot apply log entry %d: %w", log.Index, err)
+		f.fail(err)
+		return outcome{err: err}
+	}
+	f.reach(log.Index)
+	return o
+}
+
+func (f *fsm) apply(log *raft.Log) (outcome, error) {
+	e, err := decodeEntry(log.Data)
+	if err != nil {
+		return outcome{}, err
+	}
+	if f.partial.Term != log.Term {
+		f.partial = assembly{} // its sender no longer leads
+	}
+	if e.term != log.Term {
+		return outcome{err: errNotLeader}, nil
+	}
+	switch e.kind {
+	case kindOpening:
+		if f.cluster == "" {
+			return outcome{}, f.name(string(e.data))
+		}
+	case kindCommand:
+		return f.run(e.data)
+	case kindChunk:
+		whole, ok := f.partial.add(e)
+		if !ok {
+			return outcome{err: errNotLeader}, nil
+		}
+		if whole != nil {
+			return f.run(whole)
+		}
+	case kindAbandon:
+		f.partial.abandon(e)
+	}
+	return outcome{}, nil
+}
+
+func (f *fsm) run(command []byte) (outcome, error) {
+	f.changed.Store(true)
+	result, err := f.machine.Apply(command)
+	return outcome{result: result}, err
+}
+
+func (f *fsm) name(cluster string) error {
+	f.cluster = cluster
+	return f.identity.join(cluster, position{})
+}
+
+func (f *fsm) reach(index uint64) {
+	f.partialBytes.Store(int64(len(f.partial.data)))
+	f.applied.Store(index)
+	f.advanced.broadcast()
+}
+
+// waitFor reports whether the entry at index was applied before ctx ended.
+func (f *fsm) waitFor(ctx context.Context, index uint64) bool {
+	for {
+		advanced := f.advanced.next()
+		if f.applied.Load() >= index {
+			return true
+		}
+		select {
+		case <-advanced:
+		case <-ctx.Done():
+			return false
+		}
+	}
+}
+
+// Snapshot implements raft.FSM.
+func (f *fsm) Snapshot() (raft.FSMSnapshot, error) {
+	// Raft counts the entries that Apply turned away as part of the snapshot.
+	if f.ctx.Err() != nil {
+		return nil, context.Cause(f.ctx)
+	}
+	state, err := f.machine.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	f.changed.Store(false)
+	return &image{Cluster: f.cluster, Applied: f.applied.Load(), Partial: f.partial, state: state}, nil
+}
+
+// Restore implements raft.FSM. A failure is fatal, since it may leave the
+// machine half restored.
+func (f *fsm) Restore(body io.ReadCloser) error {
+	if f.ctx.Err() != nil {
+		return context.Cause(f.ctx)
+	}
+	img, err := readImage(body, f.machine.Restore)
+	if err == nil {
+		err = f.name(img.Cluster)
+	}
+	if err != nil {
+		err = fmt.Errorf("cannot restore a snapshot: %w", err)
+		f.fail(err)
+		return err
+	}
+	f.partial = img.Partial
+	f.changed.Store(false)
+	f.begun.Store(img.Applied)
+	f.reach(img.Applied)
+	return nil
+}

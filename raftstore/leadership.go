@@ -1,0 +1,175 @@
+package raftstore
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/raft"
+	"golang.org/x/sync/semaphore"
+)
+
+// errNotLeader marks the failures that another attempt, at whoever leads by then, may get past.
+var errNotLeader = errors.New("the node asked is not the leader, or no longer")
+
+// Status is one node's view of the cluster.
+type Status struct {
+	// Node is this node's name, and Leader the leader's, or empty if none is known.
+	Node, Leader string
+
+	// LeaderSince is non-zero only while this node leads and has applied all
+	// entries of earlier terms.
+	LeaderSince time.Time
+
+	// Members are sorted by name.
+	Members []Member
+}
+
+// A Member is one node of the cluster. Its Address is empty if it has no Raft port.
+type Member struct {
+	Name, Address string
+	Voter         bool
+}
+
+// Status is cheap, and asks no other node.
+func (s *Store) Status() Status {
+	status := Status{Node: s.node, Leader: s.leader()}
+	if t := s.established(); t != nil && status.Leader == s.node {
+		status.LeaderSince = *t.since.Load()
+	}
+	for _, name := range s.identity.get().Members {
+		status.Members = append(status.Members, Member{Name: name, Address: s.config.Peers[name], Voter: true})
+	}
+	return status
+}
+
+func (s *Store) leader() string {
+	if s.ctx.Err() != nil {
+		return ""
+	}
+	_, id := s.raft.LeaderWithID()
+	return string(id)
+}
+
+// A tenure is one term of this node as the leader.
+type tenure struct {
+	term    uint64
+	ctx     context.Context // ends with the tenure
+	end     context.CancelCauseFunc
+	since   atomic.Pointer[time.Time] // nil until all earlier entries are applied
+	readers chan chan<- error         // those who wait for the next barrier
+
+	chunking *semaphore.Weighted // held while a command is sent in chunks
+	chunked  uint64              // how many have been; guarded by chunking
+}
+
+// established returns the current tenure if it may take requests, or else nil.
+func (s *Store) established() *tenure {
+	if t := s.tenure.Load(); t != nil && t.since.Load() != nil {
+		return t
+	}
+	return nil
+}
+
+func (s *Store) leadsIn(term uint64) bool {
+	t := s.tenure.Load()
+	return t != nil && t.term == term
+}
+
+func (s *Store) watchLeadership(leading <-chan bool) {
+	for {
+		select {
+		case <-s.ctx.Done():
+			return
+		case leads := <-leading:
+			if old := s.tenure.Swap(nil); old != nil {
+				old.end(errNotLeader)
+			}
+			if leads {
+				t := &tenure{term: s.raft.CurrentTerm(), readers: make(chan chan<- error), chunking: semaphore.NewWeighted(1)}
+				t.ctx, t.end = context.WithCancelCause(s.ctx)
+				s.tenure.Store(t)
+				s.workers.Go(func() { s.lead(t) })
+			}
+		}
+	}
+}
+
+// lead opens the tenure with an entry of its own: once that is applied, so is
+// everything before it. The first such entry ever committed names the cluster.
+func (s *Store) lead(t *tenure) {
+	opening := entry{kind: kindOpening, term: t.term, data: []byte(rand.Text())}
+	for {
+		if _, err := s.commit(t.ctx, opening); err == nil {
+			break
+		}
+		if !pause(t.ctx, s.config.retryPause(), nil) {
+			return
+		}
+	}
+	t.since.Store(new(time.Now()))
+	s.markReady()
+	s.leaderChanged.broadcast()
+	s.serveBarriers(t)
+}
+
+// observe follows Raft's events. The filter does the work, so that none is dropped.
+func (s *Store) observe() {
+	s.raft.RegisterObserver(raft.NewObserver(nil, false, func(o *raft.Observation) bool {
+		switch event := o.Data.(type) {
+		case raft.LeaderObservation:
+			s.leaderChanged.broadcast()
+			if event.LeaderID != "" && len(s.config.Peers) > 1 {
+				s.log.Info("the cluster has a leader", "leader", string(event.LeaderID))
+			}
+		case raft.FailedHeartbeatObservation:
+			if s.ctx.Err() == nil {
+				s.alerts.warn("peer "+string(event.PeerID)+" does not answer", "address", s.config.Peers[string(event.PeerID)])
+			}
+		case raft.ResumedHeartbeatObservation:
+			s.log.Info("peer " + string(event.PeerID) + " answers again")
+		}
+		return false
+	}))
+}
+
+// electNow spares a lone node the wait for a leader that cannot exist: when its
+// heartbeat timeout is shortened, Raft checks on the leader at once.
+func (s *Store) electNow() error {
+	conf := s.raft.ReloadableConfig()
+	conf.HeartbeatTimeout, conf.ElectionTimeout = s.config.HeartbeatTimeout, s.config.HeartbeatTimeout
+	return s.raft.ReloadConfig(conf)
+}
+
+// handOver saves the cluster an election timeout when its leader shuts down.
+func (s *Store) handOver() {
+	t := s.established()
+	if t == nil || len(s.config.Peers) <= 1 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(s.ctx, min(2*s.config.HeartbeatTimeout, networkTimeout))
+	defer cancel()
+	// Raft picks the follower with the longest log, and after a barrier that is a live one.
+	err := t.confirm(ctx)
+	if err == nil {
+		err = await(ctx, s.raft.LeadershipTransfer)
+	}
+	if err != nil {
+		s.log.Info("shutting down without handing leadership over", "error", err)
+	}
+}
+
+// await waits for a Raft operation or for ctx, because Raft can leave a future
+// unanswered across a shutdown or a transfer.
+func await[F raft.Future](ctx context.Context, start func() F) error {
+	done := make(chan error, 1)
+	go func() { done <- start().Error() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}

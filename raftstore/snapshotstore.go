@@ -1,0 +1,144 @@
+package raftstore
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/raft"
+)
+
+const (
+	snapshotsName = "snapshots"
+
+	// snapshotPattern holds the index and the term, padded so that names sort by age.
+	snapshotPattern = "%020d-%020d.snap"
+
+	keptSnapshots = 2
+)
+
+// A snapshotStore keeps each snapshot in one file. Raft's own file store has no
+// checksum on the index that a snapshot stands for, and passes over one that it
+// cannot read without asking whether the log covers the gap.
+type snapshotStore struct {
+	dir    string
+	logs   *logStore
+	fail   func(error)
+	spoilt chan struct{} // nudged when a snapshot has gone bad and needs replacing
+}
+
+func openSnapshotStore(dir string, logs *logStore, fail func(error)) (*snapshotStore, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(dir)
+	for _, e := range entries {
+		if strings.HasSuffix(e.Name(), tempSuffix) {
+			err = errors.Join(err, os.Remove(filepath.Join(dir, e.Name())))
+		}
+	}
+	return &snapshotStore{dir: dir, logs: logs, fail: fail, spoilt: make(chan struct{}, 1)}, err
+}
+
+// A snapshotFile is what the name of a snapshot tells, even of a damaged one.
+type snapshotFile struct {
+	path        string
+	index, term uint64
+}
+
+// files lists the snapshots, newest first.
+func (s *snapshotStore) files() ([]snapshotFile, error) {
+	entries, err := os.ReadDir(s.dir)
+	var files []snapshotFile
+	for _, e := range slices.Backward(entries) {
+		f := snapshotFile{path: filepath.Join(s.dir, e.Name())}
+		if _, err := fmt.Sscanf(e.Name(), snapshotPattern, &f.index, &f.term); err == nil && filepath.Ext(f.path) == ".snap" {
+			files = append(files, f)
+		}
+	}
+	return files, err
+}
+
+// List implements raft.SnapshotStore. It offers only the newest snapshot,
+// because falling back to another is for Store.restore to decide.
+func (s *snapshotStore) List() ([]*raft.SnapshotMeta, error) {
+	files, err := s.files()
+	if err != nil || len(files) == 0 {
+		return nil, err
+	}
+	meta, body, err := openSnapshot(files[0].path)
+	if err != nil {
+		return nil, s.spoil(files[0].path, err)
+	}
+	return []*raft.SnapshotMeta{meta}, body.Close()
+}
+
+// Open implements raft.SnapshotStore.
+func (s *snapshotStore) Open(id string) (*raft.SnapshotMeta, io.ReadCloser, error) {
+	path := filepath.Join(s.dir, id)
+	if err := verifySnapshot(path); err != nil {
+		return nil, nil, s.spoil(path, err)
+	}
+	return openSnapshot(path)
+}
+
+func (s *snapshotStore) spoil(path string, err error) error {
+	nudge(s.spoilt)
+	return fmt.Errorf("snapshot %s is unreadable and will be replaced: %w", path, err)
+}
+
+// Create implements raft.SnapshotStore.
+func (s *snapshotStore) Create(_ raft.SnapshotVersion, index, term uint64,
+	members raft.Configuration, membersIndex uint64, _ raft.Transport,
+) (raft.SnapshotSink, error) {
+	temp, err := os.CreateTemp(s.dir, "*"+tempSuffix)
+	if err != nil {
+		return nil, err
+	}
+	sink := &snapshotSink{store: s, temp: temp, index: index, term: term}
+	if err := newSnapshotHeader(index, term, members, membersIndex).write(temp); err != nil {
+		return nil, errors.Join(err, sink.Cancel())
+	}
+	return sink, nil
+}
+
+// A snapshotSink receives an image, from this node's state machine or from the leader.
+type snapshotSink struct {
+	store       *snapshotStore
+	temp        *os.File
+	index, term uint64
+}
+
+func (k *snapshotSink) ID() string { return fmt.Sprintf(snapshotPattern, k.index, k.term) }
+
+func (k *snapshotSink) Write(p []byte) (int, error) { return k.temp.Write(p) }
+
+func (k *snapshotSink) Cancel() error {
+	k.temp.Close()
+	return os.Remove(k.temp.Name())
+}
+
+// Close keeps the snapshot only if it reads back, since Raft trims the log next.
+func (k *snapshotSink) Close() error {
+	err := verifySnapshot(k.temp.Name())
+	if errors.Is(err, errNewerFormat) {
+		k.store.fail(fmt.Errorf("cannot install the leader's snapshot: %w", err))
+	}
+	if err == nil {
+		err = publish(k.temp, filepath.Join(k.store.dir, k.ID()))
+	}
+	if err != nil {
+		return errors.Join(err, k.Cancel())
+	}
+	k.store.logs.covered.Store(k.index)
+	// An old snapshot that stays behind costs only space, until the next one removes it.
+	files, _ := k.store.files()
+	for _, old := range files[min(keptSnapshots, len(files)):] {
+		_ = os.Remove(old.path)
+	}
+	return nil
+}

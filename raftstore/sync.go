@@ -1,0 +1,70 @@
+package raftstore
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/hashicorp/raft"
+)
+
+// Sync returns once this node's state machine has applied every command that
+// was committed before the call, so a read that follows it is linearizable. It
+// needs a leader with a quorum, and keeps trying until ctx ends.
+func (s *Store) Sync(ctx context.Context) error {
+	_, err := s.onLeader(ctx, message{kind: askSync})
+	return err
+}
+
+// confirm proves, with a barrier issued after the call, that the tenure has not ended.
+func (t *tenure) confirm(ctx context.Context) error {
+	done := make(chan error, 1)
+	select {
+	case t.readers <- done:
+	case <-t.ctx.Done():
+		return errNotLeader
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// serveBarriers issues one barrier at a time, for all who queued up during the last.
+func (s *Store) serveBarriers(t *tenure) {
+	for {
+		var readers []chan<- error
+		select {
+		case <-t.ctx.Done():
+			return
+		case first := <-t.readers:
+			readers = append(readers, first)
+		}
+		for more := true; more; {
+			select {
+			case reader := <-t.readers:
+				readers = append(readers, reader)
+			default:
+				more = false
+			}
+		}
+		err := s.barrier(t)
+		for _, reader := range readers {
+			reader <- err
+		}
+	}
+}
+
+func (s *Store) barrier(t *tenure) error {
+	if err := await(t.ctx, func() raft.Future { return s.raft.Barrier(0) }); err != nil {
+		return fmt.Errorf("%w: %w", errNotLeader, err)
+	}
+	// Raft also passes a barrier in a later tenure, or over a state machine that has stopped.
+	if s.raft.CurrentTerm() != t.term || s.ctx.Err() != nil {
+		return errNotLeader
+	}
+	return nil
+}
