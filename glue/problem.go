@@ -2,6 +2,7 @@ package glue
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 )
 
@@ -68,6 +69,10 @@ func (ps *Problems) Add(p Problem) {
 	if ps.counts[p.Code] <= maxProblemsPerCode {
 		ps.kept = append(ps.kept, p)
 	}
+}
+
+func (ps *Problems) clone() Problems {
+	return Problems{slices.Clone(ps.kept), maps.Clone(ps.counts), slices.Clone(ps.order)}
 }
 
 // List returns the problems by line, and then says how many were only counted.

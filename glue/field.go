@@ -1,0 +1,81 @@
+package glue
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gluedex/gluedex/query"
+)
+
+// Field is something that can be asked of a target: one of [Fields], a
+// benchmark such as bench.hs06, or a published attribute.
+type Field struct {
+	// Name is the field's name in expressions and replies.
+	Name string
+	// Type is "string", "integer", "real", "boolean", "list" or "record". It is
+	// empty for a published attribute, whose type follows what was published.
+	Type string
+	// Doc says in a line what the field means.
+	Doc string
+
+	// glue1 and glue2 are the attributes that hold the field, the first that is
+	// known counting. Where read is nil, the field takes more than reading them.
+	glue1, glue2 []source
+	read         reader
+
+	slot    slot
+	compute func(t *Target, now time.Time) query.Value // for a field that has no slot
+	timed   bool
+}
+
+// source is a GLUE attribute, and how many of the field's units one of its units is.
+type source struct {
+	name  string
+	scale float64
+}
+
+// Value returns the field's value on a target at a time. Unknown is undefined.
+func (f *Field) Value(t *Target, now time.Time) query.Value {
+	if f.compute != nil {
+		return f.compute(t, now)
+	}
+	return t.value(f.slot)
+}
+
+// Timed reports whether the field's value changes as time passes.
+func (f *Field) Timed() bool { return f.timed }
+
+// Fields returns the fields that targets have, in the order in which replies give them.
+func Fields() []*Field { return slices.Clone(fieldList) }
+
+// LookupField returns the field that a name in an expression stands for, in any
+// case, and whether the name is known. Known names are those of [Fields],
+// bench.NAME, and the attributes of either schema. For any other, the field
+// reads an attribute of that name from the target's entries.
+func LookupField(name string) (f *Field, known bool) {
+	name = strings.ToLower(name)
+	if f := fieldByName[name]; f != nil {
+		return f, true
+	}
+	if record, key, ok := strings.Cut(name, "."); ok && !strings.Contains(key, ".") {
+		if part := benchmarkParts[record]; part != nil {
+			return benchmarkField(name, key, part), true
+		}
+	}
+	return publishedField(name, nil), false
+}
+
+var fieldList, fieldByName = indexFields()
+
+func indexFields() (list []*Field, byName map[string]*Field) {
+	byName = publishedFields()
+	for i := range fieldTable {
+		f := &fieldTable[i]
+		f.slot = slot(i)
+		list, byName[f.Name] = append(list, f), f
+	}
+	// Most queries name it, so it is made once.
+	byName["bench.hs06"] = benchmarkField("bench.hs06", "hs06", benchmarkParts["bench"])
+	return list, byName
+}
