@@ -1,0 +1,64 @@
+package index
+
+import (
+	"iter"
+	"math/bits"
+)
+
+// blockRows trades the cost of a push, which rebuilds the columns that it
+// changed in one block, against that of a query, which visits every block.
+const blockRows = 2048
+
+// bitmap is a set of the rows of one block.
+type bitmap [blockRows / 64]uint64
+
+func (m *bitmap) add(row uint16)    { m[row/64%uint16(len(m))] |= 1 << (row % 64) }
+func (m *bitmap) remove(row uint16) { m[row/64%uint16(len(m))] &^= 1 << (row % 64) }
+
+func (m *bitmap) and(other *bitmap) {
+	for i := range m {
+		m[i] &= other[i]
+	}
+}
+
+func (m *bitmap) or(other *bitmap) {
+	for i := range m {
+		m[i] |= other[i]
+	}
+}
+
+func (m *bitmap) andNot(other *bitmap) {
+	for i := range m {
+		m[i] &^= other[i]
+	}
+}
+
+// invertWithin turns m into the rows of other that m lacks.
+func (m *bitmap) invertWithin(other *bitmap) {
+	for i := range m {
+		m[i] = other[i] &^ m[i]
+	}
+}
+
+func (m *bitmap) isEmpty() bool { return *m == bitmap{} }
+
+func (m *bitmap) count() int {
+	n := 0
+	for _, word := range m {
+		n += bits.OnesCount64(word)
+	}
+	return n
+}
+
+// rows yields the rows in order. The row just yielded may be removed.
+func (m *bitmap) rows() iter.Seq[uint16] {
+	return func(yield func(uint16) bool) {
+		for i := range m {
+			for word := m[i]; word != 0; word &= word - 1 {
+				if !yield(uint16(i*64 + bits.TrailingZeros64(word))) {
+					return
+				}
+			}
+		}
+	}
+}

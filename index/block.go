@@ -1,0 +1,87 @@
+package index
+
+import (
+	"maps"
+	"slices"
+	"sync/atomic"
+
+	"github.com/gluedex/gluedex/glue"
+)
+
+// maxColumns bounds a block's memory, since a query may name any benchmark or attribute.
+const maxColumns = 64
+
+// block is up to blockRows targets. Its rows never change. A column is a pure
+// function of them, so readers that race to build one lose nothing but time.
+type block struct {
+	rows []glue.Target
+	keys []uint64 // of the rows, packed for breaking ties
+
+	all       bitmap
+	serving   bitmap
+	downtimes bitmap // rows that have one announced
+	intricate bitmap // rows whose access rules say more than their vos
+
+	columns atomic.Pointer[map[string]*column] // by field name; replaced, never changed
+}
+
+func newBlock(rows []glue.Target) *block {
+	b := &block{rows: rows, keys: make([]uint64, len(rows))}
+	b.columns.Store(&map[string]*column{})
+	for row := range rows {
+		b.describe(uint16(row))
+	}
+	return b
+}
+
+// describe sets what the block notes of a row outside its columns.
+func (b *block) describe(row uint16) {
+	t := &b.rows[row]
+	set := func(m *bitmap, on bool) {
+		if m.remove(row); on {
+			m.add(row)
+		}
+	}
+	b.keys[row] = t.Key()
+	b.all.add(row)
+	set(&b.serving, t.Serving())
+	set(&b.downtimes, t.HasDowntime())
+	set(&b.intricate, !t.PlainAccess())
+}
+
+// replaced returns a block in which some rows are replaced by as many others. It
+// shares each column in which they are alike, and rebuilds the rest at once, so
+// that the queries that use them need not.
+func (b *block) replaced(rows []glue.Target, changed []uint16) *block {
+	next := &block{rows: rows, keys: slices.Clone(b.keys), all: b.all, serving: b.serving, downtimes: b.downtimes, intricate: b.intricate}
+	for _, row := range changed {
+		next.describe(row)
+	}
+	columns := maps.Clone(*b.columns.Load())
+	for name, c := range columns {
+		if !c.holds(rows, changed) {
+			columns[name] = newColumn(c.field, rows)
+		}
+	}
+	next.columns.Store(&columns)
+	return next
+}
+
+// column returns the column of a field that is not timed, and builds it on first use.
+func (b *block) column(f *glue.Field) *column {
+	old := b.columns.Load()
+	if c := (*old)[f.Name]; c != nil {
+		return c
+	}
+	c := newColumn(f, b.rows)
+	for {
+		next := map[string]*column{f.Name: c}
+		if len(*old) < maxColumns {
+			maps.Copy(next, *old)
+		}
+		if b.columns.CompareAndSwap(old, &next) {
+			return c
+		}
+		old = b.columns.Load()
+	}
+}

@@ -1,0 +1,184 @@
+package index
+
+import (
+	"context"
+	"time"
+
+	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/query"
+)
+
+var vosField, _ = glue.LookupField("vos")
+
+// search is the state of one query.
+type search struct {
+	Query
+	ctx   context.Context
+	ad    targetAd
+	evals int
+	err   error
+}
+
+func newSearch(ctx context.Context, q Query) *search {
+	return &search{Query: q, ctx: ctx, ad: targetAd{now: q.Now}}
+}
+
+// eval is the slow path, so it is where a query looks at the clock.
+func (s *search) eval(e *query.Expr, ad query.Ad) query.Value {
+	if s.evals++; s.evals%32 == 0 {
+		s.checkTime()
+	}
+	if s.err != nil {
+		return query.Value{}
+	}
+	return query.Eval(e, ad)
+}
+
+func (s *search) checkTime() {
+	if s.err = s.ctx.Err(); s.err == nil && !s.Deadline.IsZero() && time.Now().After(s.Deadline) {
+		s.err = ErrTooCostly
+	}
+}
+
+func (s *search) evalRow(e *query.Expr, b *block, row uint16) query.Value {
+	s.ad.target = &b.rows[row]
+	return s.eval(e, &s.ad)
+}
+
+// candidates sets rows to those that the query's Usable and Identity leave.
+func (s *search) candidates(b *block, rows *bitmap) {
+	*rows = b.all
+	if s.Usable {
+		*rows = b.serving
+		for row := range b.downtimes.rows() {
+			if b.rows[row].InDowntime(s.Now) {
+				rows.remove(row)
+			}
+		}
+	}
+	if vo := s.Identity.VO(); vo != "" {
+		var open bitmap
+		b.column(vosField).member(vo, &open)
+		for row := range b.intricate.rows() {
+			if open.remove(row); s.opensTo(&b.rows[row]) {
+				open.add(row)
+			}
+		}
+		rows.and(&open)
+	}
+}
+
+func (q *Query) opensTo(t *glue.Target) bool {
+	if q.Usable {
+		return t.Admits(q.Identity)
+	}
+	return t.Names(q.Identity)
+}
+
+// narrow removes the rows that do not pass a clause.
+func (s *search) narrow(c *clause, b *block, rows *bitmap) {
+	var passed bitmap
+	if c.method != byRow && s.run(&c.test, b, rows, &passed) {
+		rows.and(&passed)
+		return
+	}
+	for row := range rows.rows() {
+		if v := s.evalRow(c.expr, b, row); !v.Bool() && (c.alone || !v.Truthy()) {
+			rows.remove(row)
+		}
+	}
+}
+
+// run sets out to the rows that pass a test; only those in within need be right.
+// It reports false if the block's columns cannot tell.
+func (s *search) run(t *test, b *block, within, out *bitmap) bool {
+	if t.parts != nil {
+		return s.runParts(t, b, within, out)
+	}
+	c := b.column(t.field)
+	ok, decided := true, &c.known
+	switch t.kind {
+	case testCompare:
+		ok = c.compare(t.op, t.constant, out)
+	case testMember:
+		ok = c.member(t.constant.Text(), out)
+	case testUnknown:
+		*out, decided = c.known, &b.all
+		out.invertWithin(&b.all)
+	default:
+		return s.runEachValue(t, c, within, out)
+	}
+	if t.negated {
+		out.invertWithin(decided)
+	}
+	return ok
+}
+
+func (s *search) runParts(t *test, b *block, within, out *bitmap) bool {
+	if !s.run(&t.parts[0], b, within, out) {
+		return false
+	}
+	var part bitmap
+	for i := 1; i < len(t.parts); i++ {
+		if !s.run(&t.parts[i], b, within, &part) {
+			return false
+		}
+		if t.kind == testAll {
+			out.and(&part)
+		} else {
+			out.or(&part)
+		}
+	}
+	return true
+}
+
+func (s *search) runEachValue(t *test, c *column, within, out *bitmap) bool {
+	const untried, passes, fails = 0, 1, 2
+	var verdicts [blockRows]uint8
+	var ad valueAd
+	*out = bitmap{}
+	for row := range within.rows() {
+		code := c.codes[row]
+		if verdicts[code] == untried {
+			ad.value = c.values[code]
+			switch v := s.eval(t.expr, &ad); {
+			case v.Kind() == query.Boolean && v.Bool() != t.negated:
+				verdicts[code] = passes
+			case v.Kind() == query.Boolean, v.Kind() == query.Undefined:
+				verdicts[code] = fails
+			default:
+				return false
+			}
+		}
+		if verdicts[code] == passes {
+			out.add(row)
+		}
+	}
+	return true
+}
+
+// targetAd shows a target to the evaluator.
+type targetAd struct {
+	target *glue.Target
+	now    time.Time
+	fields map[string]*glue.Field // those looked up so far
+}
+
+func (ad *targetAd) Attribute(name string) query.Value {
+	f := ad.fields[name]
+	if f == nil {
+		if ad.fields == nil {
+			ad.fields = map[string]*glue.Field{}
+		}
+		f, _ = glue.LookupField(name)
+		ad.fields[name] = f
+	}
+	return f.Value(ad.target, ad.now)
+}
+
+// valueAd shows one value to an expression that reads one field.
+type valueAd struct {
+	value query.Value
+}
+
+func (ad *valueAd) Attribute(string) query.Value { return ad.value }
