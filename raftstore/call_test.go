@@ -188,10 +188,10 @@ func TestSyncWaitsForASlowFollower(t *testing.T) {
 	t.Parallel()
 	leader, followers := newCluster(t).start(names...).roles()
 	slow := followers[0]
-	slow.journal.mu.Lock()
+	slow.mu.Lock()
 	leader.write(t, "a")
 	err := slow.Sync(within(t, testHeartbeat))
-	slow.journal.mu.Unlock()
+	slow.mu.Unlock()
 	if !errors.Is(err, ErrUnavailable) {
 		t.Errorf("a follower that could not apply gave %v", err)
 	}

@@ -49,7 +49,7 @@ func decodeEntry(b []byte) (entry, error) {
 		return entry{}, errMalformedEntry
 	}
 	if b[0] > entryFormat {
-		return entry{}, newerFormat("the entry", int(b[0]), entryFormat)
+		return entry{}, newerFormat("the entry", int(b[0]))
 	}
 	e := entry{kind: entryKind(b[1]), data: b[2:]}
 	if e.kind < kindOpening || e.kind > kindAbandon {

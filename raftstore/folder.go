@@ -19,8 +19,8 @@ var (
 	errNewerFormat = errors.New("run the release that wrote it, or a later one")
 )
 
-func newerFormat(what string, format, known int) error {
-	return fmt.Errorf("%s has format %d, and this release reads up to %d: %w", what, format, known, errNewerFormat)
+func newerFormat(what string, format int) error {
+	return fmt.Errorf("%s has format %d, which is too new for this release: %w", what, format, errNewerFormat)
 }
 
 func damaged(what string, cause error) error {
@@ -39,6 +39,9 @@ func (s *Store) openFolder() (err error) {
 	}
 	s.node = s.identity.get().Node
 	if s.logs, err = openLogStore(filepath.Join(dir, logName), s.fail); err != nil {
+		return err
+	}
+	if err := s.logs.undoHalfFounding(); err != nil {
 		return err
 	}
 	if s.snapshots, err = openSnapshotStore(filepath.Join(dir, snapshotsName), s.logs, s.fail); err != nil {

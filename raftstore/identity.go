@@ -90,7 +90,7 @@ func readIdentity(path string) (identity, error) {
 	var id identity
 	err = json.Unmarshal(data, &id)
 	if id.Format > folderFormat {
-		return identity{}, newerFormat(filepath.Dir(path), id.Format, folderFormat)
+		return identity{}, newerFormat(filepath.Dir(path), id.Format)
 	}
 	if err == nil && (id.Format < 1 || !slices.Contains(id.Members, id.Node)) {
 		err = errors.New("its format, node or members are missing")

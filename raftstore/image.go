@@ -99,7 +99,7 @@ func readImageFormat(r io.Reader) error {
 		return err
 	}
 	if format[0] > imageFormat {
-		return newerFormat("the snapshot's content", int(format[0]), imageFormat)
+		return newerFormat("the snapshot's content", int(format[0]))
 	}
 	return nil
 }

@@ -109,6 +109,18 @@ func (l *logStore) damagedAt(index uint64, cause error) error {
 	return damaged(l.path, fmt.Errorf("log entry %d: %w", index, cause))
 }
 
+// undoHalfFounding repairs a crash between the two writes that found a cluster,
+// the term and the first entry, after which Raft would neither found nor elect.
+// Term 1 has no votes and no leader, so forgetting it breaks no promise.
+func (l *logStore) undoHalfFounding() error {
+	key := []byte("CurrentTerm")
+	last, err := l.LastIndex()
+	if term, _ := l.GetUint64(key); err != nil || last > 0 || term != 1 {
+		return err
+	}
+	return l.SetUint64(key, 0)
+}
+
 // used reports whether Raft has ever stored anything here.
 func (l *logStore) used() bool {
 	used, err := raft.HasExistingState(l, l, raft.NewDiscardSnapshotStore())

@@ -78,7 +78,7 @@ func readSnapshotHeader(r io.Reader) (snapshotHeader, error) {
 	case want != sum.Sum32():
 		return h, errChecksum
 	case h.Format > snapshotFormat:
-		return h, newerFormat("the snapshot", h.Format, snapshotFormat)
+		return h, newerFormat("the snapshot", h.Format)
 	}
 	return h, malformed
 }
