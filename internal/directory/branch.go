@@ -1,6 +1,7 @@
 package directory
 
 import (
+	"iter"
 	"strings"
 	"sync/atomic"
 
@@ -78,6 +79,15 @@ func (b *branch) served(l *layout, r row) Record {
 	}
 	record.Below = string(record.Entry.DN()[:m.below])
 	return record
+}
+
+// children yields the rows just below a row.
+func (l *layout) children(parent int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for n := parent + 1; n < int(l.rows[parent].end) && yield(n); {
+			n = int(l.rows[n].end)
+		}
+	}
 }
 
 // node is a row that has no place in the order yet.

@@ -1,6 +1,7 @@
 package directory
 
 import (
+	"slices"
 	"time"
 
 	"github.com/gluedex/gluedex/glue"
@@ -24,40 +25,40 @@ func (r Record) DN() glue.DN { return glue.DN(r.Below) + r.Root }
 // TimeFormat is the layout of LDAP's times, which must be in UTC.
 const TimeFormat = "20060102150405Z"
 
-// unknownStates are the values that the entries of a stale source show.
-var unknownStates = map[string]string{
-	"GlueCEStateStatus":               "Unknown",
-	"GlueSEStatus":                    "Unknown",
-	"GlueServiceStatus":               "Unknown",
-	"GLUE2EndpointHealthState":        "unknown",
-	"GLUE2EndpointServingState":       "unknown",
-	"GLUE2ComputingShareServingState": "unknown",
-	"GLUE2StorageShareServingState":   "unknown",
+// states are the attributes that a BDII sets to Unknown while a source is silent.
+var states = []string{
+	"GlueCEStateStatus", "GlueSEStatus", "GlueServiceStatus", "GlueServiceStatusInfo",
+	"GLUE2EndpointHealthState", "GLUE2EndpointHealthStateInfo", "GLUE2EndpointServingState",
+	"GLUE2ComputingShareServingState", "GLUE2StorageShareServingState", "GLUE2ApplicationEnvironmentState",
+	"GLUE2ComputingActivityState", "GLUE2ComputingActivityRestartState",
 }
 
 // alter returns an entry of a part as a top BDII serves it.
 func alter(e glue.Entry, p *part, isRoot bool) glue.Entry {
 	if isRoot && p.tree == glue1 && locate(e.DN()).site == "" {
 		name, site := p.root.RDN()
-		e = withValues(e, map[string]string{name: site})
+		e = withValue(e, site, name)
 	}
 	if p.source.Stale {
-		e = withValues(e, unknownStates)
+		e = withValue(e, "Unknown", states...)
 	}
 	return e
 }
 
-// withValues replaces the values of those attributes that the entry has.
-func withValues(e glue.Entry, values map[string]string) glue.Entry {
+// withValue gives this one value to each of the named attributes that the entry has.
+func withValue(e glue.Entry, replacement string, names ...string) glue.Entry {
 	attributes := make([]glue.Attribute, 0, 64)
-	changed := false
+	var replaced []string
 	for name, value := range e.All() {
-		if replacement, ok := values[name]; ok {
-			value, changed = replacement, true
+		if slices.Contains(replaced, name) {
+			continue
+		}
+		if slices.Contains(names, name) {
+			value, replaced = replacement, append(replaced, name)
 		}
 		attributes = append(attributes, glue.Attribute{Name: name, Value: value})
 	}
-	if !changed {
+	if replaced == nil {
 		return e
 	}
 	return glue.NewEntry(e.DN(), attributes)

@@ -1,0 +1,95 @@
+package ldap
+
+import (
+	"context"
+
+	"github.com/gluedex/gluedex/internal/directory"
+	"github.com/gluedex/gluedex/internal/schema"
+)
+
+const (
+	whoAmI                = "1.3.6.1.4.1.4203.1.11.3"
+	noticeOfDisconnection = "1.3.6.1.4.1.1466.20036"
+)
+
+// answer decodes a request and writes its reply. It fails only if the request is malformed.
+func (c *connection) answer(ctx context.Context, m message) (err error) {
+	d := decoder{m.body, &err}
+	asked := decodeControls(decoder{m.controls, &err}, m.operation)
+	reply := (m.operation + 1) | constructed
+	var run func() result
+	switch m.operation {
+	case searchRequest:
+		s := decodeSearch(d)
+		reply, run = searchDone, func() result { return c.search(ctx, m.id, &s, asked) }
+	case compareRequest:
+		dn, assertion := d.text(tagString), d.element(tagSequence)
+		name, value := assertion.text(tagString), assertion.text(tagString)
+		run = func() result { return c.compare(ctx, dn, name, value) }
+	case bindRequest:
+		version, name := d.integer(tagInteger), d.text(tagString)
+		method, password := d.any()
+		run = func() result { return bind(version, name, method == contextual|0, password.rest) }
+	case extendedRequest:
+		oid := d.text(contextual | 0)
+		run = func() result { return extended(oid) }
+	case addRequest, deleteRequest, modifyRequest, renameRequest:
+		run = func() result { return result{code: strongerAuthRequired, message: "this directory is read-only"} }
+	default:
+		d.fail("no request has the tag %#x", m.operation)
+	}
+	if err != nil {
+		return err
+	}
+
+	r := result{code: unavailableCriticalExtension, message: "a critical control is not supported"}
+	if asked.unknown == "" {
+		r = run()
+	}
+	if ctx.Err() == nil { // an abandoned request gets no result
+		c.out.result(m.id, reply, r)
+	}
+	return nil
+}
+
+func bind(version int, name string, simple bool, password string) result {
+	const advice = "this directory has no accounts; bind anonymously (ldapsearch -x)"
+	switch {
+	case version != 2 && version != 3:
+		return result{code: protocolError, message: "only LDAP versions 2 and 3 are supported"}
+	case !simple:
+		return result{code: authMethodNotSupported, message: advice}
+	case password != "":
+		return result{code: invalidCredentials, message: advice}
+	case name != "":
+		return result{code: unwillingToPerform, message: advice}
+	}
+	return result{}
+}
+
+// extended refuses every operation, StartTLS among them, but "who am I", to which no answer means anonymous.
+func extended(oid string) result {
+	if oid == whoAmI {
+		return result{}
+	}
+	return result{code: protocolError, message: "unsupported extended operation"}
+}
+
+func (c *connection) compare(ctx context.Context, dn, name, value string) result {
+	if schema.LookupServed(name) == nil {
+		return result{code: undefinedAttributeType, message: "the schemas have no such attribute"}
+	}
+	present := directory.Filter{Op: directory.Present, Attribute: name}
+	equal := directory.Filter{Op: directory.Equal, Attribute: name, Value: value}
+	records, failure := c.find(ctx, c.current(), &search{base: dn, scope: directory.ScopeBase, filter: present}, 0)
+	if records == nil {
+		return failure
+	}
+	for _, record := range records {
+		if equal.Matches(record) {
+			return result{code: compareTrue}
+		}
+		return result{code: compareFalse}
+	}
+	return result{code: noSuchAttribute}
+}

@@ -1,0 +1,165 @@
+package ldap
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/internal/directory"
+	"github.com/gluedex/gluedex/internal/schema"
+)
+
+// selection is the attributes that a search asks for.
+type selection struct {
+	names            []string
+	all, operational bool // "*" and "+"
+	typesOnly        bool
+	// Whether these are asked for is settled once, and not for each entry.
+	modifyTimestamp, entryDN bool
+}
+
+func newSelection(names []string, typesOnly bool) selection {
+	s := selection{
+		names: names, typesOnly: typesOnly,
+		all: len(names) == 0 || slices.Contains(names, "*"), operational: slices.Contains(names, "+"),
+	}
+	for i, name := range names {
+		if a := schema.LookupAttribute(name); a != nil {
+			names[i] = a.Name // it may be an alias
+		}
+	}
+	s.modifyTimestamp = s.operational || s.lists(schema.ModifyTimestamp.Name)
+	s.entryDN = s.operational || s.lists("entryDN")
+	return s
+}
+
+func (s *selection) lists(name string) bool { return hasName(s.names, name) }
+
+func hasName(names []string, name string) bool {
+	for _, other := range names {
+		if sameName(name, other) {
+			return true
+		}
+	}
+	return false
+}
+
+// sameName compares names in any case. Those of GLUE differ at the end, so the last letter settles most.
+func sameName(a, b string) bool {
+	return len(a) == len(b) && (a == "" || a[len(a)-1]|0x20 == b[len(b)-1]|0x20 && (a == b || strings.EqualFold(a, b)))
+}
+
+// entry writes one entry of a search.
+func (o *output) entry(id int, r directory.Record, want *selection) {
+	message := o.begin(tagSequence)
+	o.integer(tagInteger, id)
+	body := o.begin(searchEntry)
+	o.dn(r)
+	list := o.begin(tagSequence)
+	if !o.attributes(r.Entry, want, true) {
+		o.buf = o.buf[:list]
+		o.attributes(regrouped(r.Entry), want, false)
+	}
+	o.operational(r, want)
+	o.end(list)
+	o.end(body)
+	o.end(message)
+	if len(o.buf) >= flushBytes {
+		o.flush()
+	}
+}
+
+func (o *output) dn(r directory.Record) {
+	dn := o.begin(tagString)
+	o.buf = append(append(o.buf, r.Below...), r.Root...)
+	o.end(dn)
+}
+
+// attribute is an attribute that is open for values.
+type attribute struct{ whole, values int }
+
+func (o *output) beginAttribute(name string) attribute {
+	whole := o.begin(tagSequence)
+	o.text(tagString, name)
+	return attribute{whole, o.begin(tagSet)}
+}
+
+func (o *output) endAttribute(a attribute, want *selection) {
+	if want.typesOnly {
+		o.buf = o.buf[:a.values]
+	}
+	o.end(a.values)
+	o.end(a.whole)
+}
+
+// maxChecked bounds the search for a name among those already written, whose cost is quadratic.
+const maxChecked = 256
+
+// attributes writes each run of values with one name as an attribute. A name
+// must not come twice, so with check it gives up on an entry where one might.
+func (o *output) attributes(e glue.Entry, want *selection, check bool) (ok bool) {
+	o.names = o.names[:0]
+	var open attribute
+	var current string
+	for name, value := range e.All() {
+		if !want.all && !want.lists(name) {
+			continue
+		}
+		if len(o.names) == 0 || !sameName(name, current) {
+			if check && (len(o.names) == maxChecked || hasName(o.names, name)) {
+				return false
+			}
+			if len(o.names) > 0 {
+				o.endAttribute(open, want)
+			}
+			open, current, o.names = o.beginAttribute(name), name, append(o.names, name)
+		}
+		o.text(tagString, value)
+	}
+	if len(o.names) > 0 {
+		o.endAttribute(open, want)
+	}
+	return true
+}
+
+// regrouped returns an entry in which each name's values follow its first.
+func regrouped(e glue.Entry) glue.Entry {
+	var groups [][]glue.Attribute
+	byName := map[string]int{}
+	for name, value := range e.All() {
+		key := strings.ToLower(name)
+		if _, seen := byName[key]; !seen {
+			byName[key], groups = len(groups), append(groups, nil)
+		}
+		groups[byName[key]] = append(groups[byName[key]], glue.Attribute{Name: name, Value: value})
+	}
+	return glue.NewEntry(e.DN(), slices.Concat(groups...))
+}
+
+// operational writes the attributes that the server keeps, which a search gets only by asking.
+func (o *output) operational(r directory.Record, want *selection) {
+	if want.modifyTimestamp && !r.Modified.IsZero() {
+		a := o.beginAttribute(schema.ModifyTimestamp.Name)
+		value := o.begin(tagString)
+		o.buf = r.Modified.UTC().AppendFormat(o.buf, directory.TimeFormat)
+		o.end(value)
+		o.endAttribute(a, want)
+	}
+	if want.entryDN {
+		a := o.beginAttribute("entryDN")
+		o.dn(r)
+		o.endAttribute(a, want)
+	}
+	if r.Root != rootDSE.Root {
+		return
+	}
+	for _, known := range rootDSEAttributes {
+		if want.operational || want.lists(known.name) {
+			a := o.beginAttribute(known.name)
+			for _, value := range known.values {
+				o.text(tagString, value)
+			}
+			o.endAttribute(a, want)
+		}
+	}
+}

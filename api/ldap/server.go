@@ -1,0 +1,110 @@
+// Package ldap serves a directory over LDAP, read-only and to anyone, so that
+// the clients of a top BDII work unchanged. It speaks versions 2 and 3.
+package ldap
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gluedex/gluedex/internal/directory"
+)
+
+// limits keep a client from holding memory, or an old directory, for ever.
+type limits struct {
+	connections int64
+	idle        time.Duration // from the end of one request until the next has arrived whole
+	write       time.Duration // for the client to take one buffer of a reply
+	search      time.Duration // for a search, with all of its pages
+}
+
+// Server is an LDAP server.
+type Server struct {
+	current  func() *directory.Directory
+	log      *slog.Logger
+	limits   limits
+	hostname string
+	started  time.Time
+
+	ctx     context.Context // ends when the server is closed
+	cancel  context.CancelFunc
+	closing sync.Mutex // orders running.Add before running.Wait
+	running sync.WaitGroup
+	open    atomic.Int64 // connections
+}
+
+// NewServer returns a server that answers each search from the directory that
+// current returns at its start. A nil log discards.
+func NewServer(current func() *directory.Directory, log *slog.Logger) *Server {
+	if log == nil {
+		log = slog.New(slog.DiscardHandler)
+	}
+	hostname, err := os.Hostname()
+	if err != nil || hostname == "" {
+		hostname = "localhost"
+	}
+	s := &Server{
+		current: current, log: log, hostname: hostname, started: time.Now(),
+		limits: limits{connections: 2048, idle: 120 * time.Second, write: 120 * time.Second, search: 2400 * time.Second},
+	}
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	return s
+}
+
+// Serve answers the connections of a listener, which it closes. It returns nil
+// once the server is closed, and an error if the listener is closed before that.
+func (s *Server) Serve(listener net.Listener) error {
+	defer listener.Close()
+	s.closing.Lock()
+	if s.ctx.Err() != nil {
+		s.closing.Unlock()
+		return nil
+	}
+	s.running.Add(1)
+	s.closing.Unlock()
+	defer s.running.Done()
+	defer context.AfterFunc(s.ctx, func() { listener.Close() })()
+
+	var warned time.Time
+	warn := func(message string, args ...any) {
+		if time.Since(warned) > time.Minute {
+			warned = time.Now()
+			s.log.Warn(message, args...)
+		}
+	}
+	for {
+		socket, err := listener.Accept()
+		switch {
+		case err == nil && s.open.Load() < s.limits.connections:
+			s.open.Add(1)
+			s.running.Go(func() {
+				defer s.open.Add(-1)
+				s.serve(socket)
+			})
+		case err == nil:
+			warn("refusing LDAP connections: too many are open", "limit", s.limits.connections)
+			disconnect(socket, result{code: busy, message: "too many connections are open"})
+		case s.ctx.Err() != nil:
+			return nil
+		case errors.Is(err, net.ErrClosed):
+			return err
+		default: // such as a lack of file descriptors, which passes
+			warn("cannot accept an LDAP connection", "error", err)
+			time.Sleep(50 * time.Millisecond)
+		}
+	}
+}
+
+// Close stops the listeners, ends every connection, and waits until they are gone.
+func (s *Server) Close() error {
+	s.closing.Lock()
+	s.cancel()
+	s.closing.Unlock()
+	s.running.Wait()
+	return nil
+}
