@@ -1,7 +1,7 @@
 package ldap
 
 import (
-	"context"
+	"time"
 
 	"github.com/gluedex/gluedex/internal/directory"
 	"github.com/gluedex/gluedex/internal/schema"
@@ -13,7 +13,7 @@ const (
 )
 
 // answer decodes a request and writes its reply. It fails only if the request is malformed.
-func (c *connection) answer(ctx context.Context, m message) (err error) {
+func (c *connection) answer(m message) (err error) {
 	d := decoder{m.body, &err}
 	asked := decodeControls(decoder{m.controls, &err}, m.operation)
 	reply := (m.operation + 1) | constructed
@@ -21,11 +21,11 @@ func (c *connection) answer(ctx context.Context, m message) (err error) {
 	switch m.operation {
 	case searchRequest:
 		s := decodeSearch(d)
-		reply, run = searchDone, func() result { return c.search(ctx, m.id, &s, asked) }
+		reply, run = searchDone, func() result { return c.search(m.id, &s, asked) }
 	case compareRequest:
 		dn, assertion := d.text(tagString), d.element(tagSequence)
 		name, value := assertion.text(tagString), assertion.text(tagString)
-		run = func() result { return c.compare(ctx, dn, name, value) }
+		run = func() result { return c.compare(dn, name, value) }
 	case bindRequest:
 		version, name := d.integer(tagInteger), d.text(tagString)
 		method, password := d.any()
@@ -42,11 +42,12 @@ func (c *connection) answer(ctx context.Context, m message) (err error) {
 		return err
 	}
 
+	c.watch = watch{id: m.id, deadline: time.Now().Add(c.limits.search)}
 	r := result{code: unavailableCriticalExtension, message: "a critical control is not supported"}
 	if asked.unknown == "" {
 		r = run()
 	}
-	if ctx.Err() == nil { // an abandoned request gets no result
+	if !c.watch.abandoned { // an abandoned request gets no result
 		c.out.result(m.id, reply, r)
 	}
 	return nil
@@ -75,13 +76,13 @@ func extended(oid string) result {
 	return result{code: protocolError, message: "unsupported extended operation"}
 }
 
-func (c *connection) compare(ctx context.Context, dn, name, value string) result {
+func (c *connection) compare(dn, name, value string) result {
 	if schema.LookupServed(name) == nil {
 		return result{code: undefinedAttributeType, message: "the schemas have no such attribute"}
 	}
 	present := directory.Filter{Op: directory.Present, Attribute: name}
 	equal := directory.Filter{Op: directory.Equal, Attribute: name, Value: value}
-	records, failure := c.find(ctx, c.current(), &search{base: dn, scope: directory.ScopeBase, filter: present}, 0)
+	records, failure := c.find(c.current(), &search{base: dn, scope: directory.ScopeBase, filter: present}, 0)
 	if records == nil {
 		return failure
 	}

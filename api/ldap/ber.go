@@ -163,6 +163,10 @@ func (e *encoder) endLong(content int) {
 }
 
 func (e *encoder) text(tag byte, text string) {
+	if len(text) < 0x80 {
+		e.buf = append(append(e.buf, tag, byte(len(text))), text...)
+		return
+	}
 	content := e.begin(tag)
 	e.buf = append(e.buf, text...)
 	e.end(content)

@@ -1,8 +1,6 @@
 package ldap
 
 import (
-	"context"
-	"errors"
 	"iter"
 	"strconv"
 	"strings"
@@ -33,9 +31,8 @@ func (p *pagedSearch) expire() {
 }
 
 // search writes the entries that a request finds, or one page of them.
-func (c *connection) search(ctx context.Context, id int, s *search, asked controls) result {
-	now := time.Now()
-	progress := pagedSearch{directory: c.current(), deadline: now.Add(c.limits.search)}
+func (c *connection) search(id int, s *search, asked controls) result {
+	progress := pagedSearch{directory: c.current(), deadline: c.watch.deadline}
 	if asked.cookie != "" {
 		if asked.cookie != c.paged.cookie {
 			return result{code: unwillingToPerform, message: "the cookie is not that of the latest page, or is too old"}
@@ -45,14 +42,12 @@ func (c *connection) search(ctx context.Context, id int, s *search, asked contro
 			return result{paged: true}
 		}
 	}
-	limit := progress.deadline.Sub(now)
-	if s.timeLimit > 0 {
-		limit = min(limit, s.timeLimit)
+	c.watch.deadline = progress.deadline
+	if s.timeLimit > 0 && s.timeLimit < time.Until(progress.deadline) {
+		c.watch.deadline = time.Now().Add(s.timeLimit)
 	}
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
 
-	found, failure := c.find(ctx, progress.directory, s, progress.next)
+	found, failure := c.find(progress.directory, s, progress.next)
 	if found == nil {
 		return failure
 	}
@@ -71,14 +66,14 @@ func (c *connection) search(ctx context.Context, id int, s *search, asked contro
 			break
 		}
 	}
-	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	if c.watch.late {
 		return result{code: timeLimitExceeded}
 	}
 	return result{paged: asked.paged}
 }
 
 // find returns the records of a search from a cursor onward, or nil and why its base is no good.
-func (s *Server) find(ctx context.Context, d *directory.Directory, request *search, from directory.Cursor) (records, result) {
+func (c *connection) find(d *directory.Directory, request *search, from directory.Cursor) (records, result) {
 	q := directory.Query{Scope: request.scope, Filter: &request.filter}
 	if strings.TrimSpace(request.base) != "" {
 		var err error
@@ -86,9 +81,9 @@ func (s *Server) find(ctx context.Context, d *directory.Directory, request *sear
 			return nil, result{code: invalidDNSyntax, message: "invalid DN: " + err.Error()}
 		}
 	}
-	found, matched := d.Search(ctx, q, from)
+	found, matched := d.Search(q, from, c.interrupted)
 	if found == nil && matched == "" {
-		found, matched = s.searchSelf(d, q, from)
+		found, matched = c.searchSelf(d, q, from)
 	}
 	if found != nil {
 		return found, result{}

@@ -7,7 +7,7 @@
 // hold the same DN only within a branch, so that is where they are reconciled.
 // Branches are hashed onto a fixed number of shelves. A shelf numbers the
 // entries of its branches as rows, and keeps a column for each attribute that
-// a filter has named, so a search looks into a few dozen columns however many
+// a filter has named, so a search looks into the same few columns however many
 // sites there are.
 //
 // A push replaces only its own branches and their shelves. The first search
@@ -25,7 +25,7 @@ import (
 
 // fanout is the number of shelves in a tree. With more, a search has more
 // columns to look into; with fewer, a push leaves more to build again.
-const fanout = 32
+const fanout = 16
 
 // Source is what one source publishes.
 type Source struct {

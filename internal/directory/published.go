@@ -74,10 +74,10 @@ type selection struct {
 
 // publishedBranches returns the branches that have selected rows, in order.
 func (d *Directory) publishedBranches(ctx context.Context, q Query, c *condition) []selection {
-	v := sieve{ctx: ctx, view: overHTTP}
+	v := sieve{stop: func() bool { return ctx.Err() != nil }, view: overHTTP}
 	var found []selection
 	for _, s := range d.shelvesUnder(q.Base) {
-		if ctx.Err() != nil {
+		if v.stop() {
 			return nil
 		}
 		rows := v.selectPublished(s, q, c)
@@ -122,7 +122,7 @@ func (v *sieve) selectPublished(s *shelf, q Query, c *condition) bitset {
 			// The columns hold what LDAP serves, so they cannot speak for an altered row.
 			if r.kind == asPublished {
 				rows.add(start + i)
-			} else if r.kind == altered && v.ctx.Err() == nil && c.evaluate(b.published(r)) == yes {
+			} else if r.kind == altered && !v.stop() && c.evaluate(b.published(r)) == yes {
 				selected.add(start + i)
 			}
 		}

@@ -1,7 +1,6 @@
 package directory
 
 import (
-	"context"
 	"iter"
 	"strings"
 
@@ -17,11 +16,12 @@ type Cursor int64
 func cursorAt(slot, row int) Cursor { return Cursor(slot+1)<<32 | Cursor(row) }
 
 // Search yields the records that a query finds in a top BDII, parents before
-// their children, from a cursor onward. It stops early when ctx ends.
+// their children, from a cursor onward. It calls stop after each small piece of
+// work and ends early if that returns true, as it then must on every later call.
 //
 // If the base does not exist the sequence is nil, and matched is the base's
 // nearest ancestor that does.
-func (d *Directory) Search(ctx context.Context, q Query, from Cursor) (records iter.Seq2[Cursor, Record], matched glue.DN) {
+func (d *Directory) Search(q Query, from Cursor, stop func() bool) (records iter.Seq2[Cursor, Record], matched glue.DN) {
 	base, matched := d.resolve(q.Base)
 	if base.level < 0 {
 		return nil, matched
@@ -35,7 +35,7 @@ func (d *Directory) Search(ctx context.Context, q Query, from Cursor) (records i
 				return
 			}
 		}
-		v := sieve{ctx: ctx, view: overLDAP}
+		v := sieve{stop: stop, view: overLDAP}
 		for slot, s := range d.shelves[base.tree] {
 			if s == nil || base.level >= siteLevel && slot != base.slot || cursorAt(slot+1, 0) <= from {
 				continue
@@ -45,9 +45,9 @@ func (d *Directory) Search(ctx context.Context, q Query, from Cursor) (records i
 				continue
 			}
 			v.narrow(rows, &c, yes)
-			more := ctx.Err() == nil && s.visit(rows, func(n int, b *branch, l *layout, r row) bool {
+			more := !stop() && s.visit(rows, func(n int, b *branch, l *layout, r row) bool {
 				at := cursorAt(slot, n)
-				return at < from || r.kind == gap || ctx.Err() == nil && yield(at, b.served(l, r))
+				return at < from || r.kind == gap || !stop() && yield(at, b.served(l, r))
 			})
 			if !more {
 				return

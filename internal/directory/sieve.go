@@ -1,11 +1,9 @@
 package directory
 
-import "context"
-
-// sieve applies conditions to the rows of one shelf after another. Once its
-// context has ended, what it leaves in a set means nothing.
+// sieve applies conditions to the rows of one shelf after another. Once stop
+// has returned true, what it leaves in a set means nothing.
 type sieve struct {
-	ctx   context.Context
+	stop  func() bool
 	view  view
 	shelf *shelf
 	// words is a stack of sets, so that a search allocates for its deepest
@@ -41,7 +39,7 @@ func (v *sieve) narrow(rows bitset, c *condition, want truth) {
 	case c.op == Not:
 		v.narrow(rows, &c.terms[0], -want)
 	case c.op == And && want == yes, c.op == Or && want == no:
-		for i := 0; i < len(c.terms) && !rows.empty() && v.ctx.Err() == nil; i++ {
+		for i := 0; i < len(c.terms) && !rows.empty() && !v.stop(); i++ {
 			v.narrow(rows, &c.terms[i], want)
 		}
 	case c.op == And, c.op == Or:
@@ -63,7 +61,7 @@ func (v *sieve) narrow(rows bitset, c *condition, want truth) {
 // narrowToAny keeps those of the rows on which at least one of the terms is want.
 func (v *sieve) narrowToAny(rows bitset, terms []condition, want truth) {
 	found := v.push(len(rows))
-	for i := 0; i < len(terms) && v.ctx.Err() == nil; i++ {
+	for i := 0; i < len(terms) && !v.stop(); i++ {
 		term := &terms[i]
 		if term.indexed && want == yes {
 			// The work follows the rows found, which matters in an Or of thousands of IDs.
@@ -91,6 +89,6 @@ func (v *sieve) scan(rows bitset, c *condition, want truth) {
 		if c.evaluate(record) != want {
 			rows.remove(n)
 		}
-		return v.ctx.Err() == nil
+		return !v.stop()
 	})
 }
