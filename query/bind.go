@@ -25,7 +25,7 @@ import (
 // expression that is too large or costly. The message gives the position,
 // counted in bytes from 1.
 func Bind(e, my *Expr) (*Expr, error) {
-	b := binder{builder: newBuilder(12, 24), folder: newEvaluator(nil)}
+	b := binder{builder: newBuilder(int(e.size)+1, 2*int(e.size)+1), folder: newEvaluator(nil)}
 	defer b.folder.release()
 	if my != nil {
 		if my.Op != OpRecord {

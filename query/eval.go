@@ -156,6 +156,9 @@ func (ev *evaluator) choice(args []*Expr, scope *record) Value {
 }
 
 func (ev *evaluator) list(items []*Expr, scope *record) Value {
+	if !ev.spendEach(len(items), nodeCost) {
+		return errorValue
+	}
 	values := make([]Value, len(items))
 	for i, item := range items {
 		values[i] = ev.eval(item, scope)

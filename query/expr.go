@@ -53,7 +53,8 @@ const (
 // built by hand. They may share nodes, so treat them as immutable.
 type Expr struct {
 	Op     Op
-	height int32 // the longest path down to a leaf, while parsing
+	height int16 // set by Parse: the longest path down to a leaf
+	size   int32 // set by Parse: about how many nodes Bind will make of it
 	Name   string
 	Value  Value
 	Args   []*Expr

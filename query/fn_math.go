@@ -18,13 +18,13 @@ func pow(c call) Value {
 	base, baseOK := c.number(c.args[0])
 	exponent, exponentOK := c.number(c.args[1])
 	switch {
-	case !baseOK || !exponentOK:
+	case !baseOK || !exponentOK || !c.spend(powerCost):
 		return errorValue
 	case c.allAre(Integer) && exponent >= 0:
 		// HTCondor rounds by adding a half, which makes pow(-2, 3) come out as -7.
-		return truncate(math.Pow(base, exponent) + 0.5)
+		return truncate(power(base, exponent) + 0.5)
 	}
-	return RealValue(math.Pow(base, exponent))
+	return RealValue(power(base, exponent))
 }
 
 // quantize rounds up to a multiple of a step. Given a list of steps, it returns

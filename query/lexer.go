@@ -128,15 +128,12 @@ func (l *lexer) scanSymbol() {
 			t.kind, t.op, t.end = tokenOperator, op, t.pos+len(symbol)
 		}
 	}
-	switch {
-	case t.op == OpCond:
-		if colon := skipWhile(l.text, t.end, isSpace); byteAt(l.text, colon) == ':' {
-			t.op, t.end = OpElvis, colon+1
-		}
-	case t.kind == tokenOperator:
-	case strings.IndexByte("()[]{},;:.=", rest[0]) >= 0:
-		t.kind, t.end = tokenKind(rest[0]), t.pos+1
-	default:
-		l.failAtCharacter()
+	if t.kind == tokenOperator {
+		return
 	}
+	if strings.IndexByte("()[]{},;:.=", rest[0]) < 0 {
+		l.failAtCharacter()
+		return
+	}
+	t.kind, t.end = tokenKind(rest[0]), t.pos+1
 }

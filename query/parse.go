@@ -37,6 +37,10 @@ func (p *parser) expression() *Expr {
 		return e
 	}
 	p.next()
+	if p.accept(':') {
+		// With a space inside it, ?: binds as loosely as the full form.
+		return p.branch(OpElvis, e.Pos, e, p.nested())
+	}
 	then := p.nested()
 	p.expect(':', "the : that goes with ?")
 	return p.branch(OpCond, e.Pos, e, then, p.nested())
@@ -153,11 +157,12 @@ func (p *parser) operand() *Expr {
 }
 
 func (p *parser) nameOrCall() (e *Expr) {
-	pos, name := p.token.pos, p.name()
+	pos := p.token.pos
+	name := p.name()
 	if p.token.kind == '(' {
 		e = p.sequence(OpCall, pos, ')', "a comma or )")
 	} else {
-		e = p.node(OpName, pos)
+		e = p.branch(OpName, pos)
 	}
 	e.Name = name
 	return e
@@ -209,12 +214,16 @@ func (p *parser) attribute() *Expr {
 	return e
 }
 
-// branch makes a node with operands.
+// branch makes any node but a literal.
 func (p *parser) branch(op Op, pos int, args ...*Expr) *Expr {
 	e := p.node(op, pos)
-	e.Args = p.keep(args)
+	e.Args, e.size = p.keep(args), 1
+	if op == OpSelect {
+		e.size++ // a field, and its spelling
+	}
 	for _, arg := range args {
 		e.height = max(e.height, arg.height+1)
+		e.size += arg.size
 	}
 	if e.height > maxHeight {
 		p.fail(p.token.pos, "the expression chains more than %d operators; use sum() or member() on a list", maxHeight)

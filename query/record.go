@@ -93,15 +93,11 @@ func (r *record) names() []string {
 
 // names is r.names, paid for.
 func (ev *evaluator) names(r *record) []string {
-	work := 16 * nodeCost * (len(r.values) + len(r.attributes))
-	for _, attribute := range r.attributes {
-		if ev.exhausted() {
-			break
-		}
-		work += len(attribute.Name) * newByteCost
-	}
-	if !ev.spend(work) {
+	if !ev.spendEach(len(r.values)+len(r.attributes), 16*nodeCost) {
 		return nil
+	}
+	for _, attribute := range r.attributes {
+		ev.spendEach(len(attribute.Name), newByteCost)
 	}
 	return r.names()
 }

@@ -45,6 +45,9 @@ func (b *builder) literal(v Value, pos int) *Expr {
 
 // keep copies args, which may then live on the caller's stack.
 func (b *builder) keep(args []*Expr) []*Expr {
+	if len(args) == 0 {
+		return nil
+	}
 	kept := b.links.take(len(args))
 	copy(kept, args)
 	return kept

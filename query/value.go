@@ -27,42 +27,48 @@ const (
 // It is three words, so it travels in registers and is built without
 // allocating. Values cannot be compared with ==.
 type Value struct {
-	_     [0]func()
-	data  unsafe.Pointer // the first byte or item, or a *record
-	bits  uint64         // a number's bits, or the length of a string or list
+	_    [0]func()
+	data unsafe.Pointer // the first byte or item, or a *record
+	bits uint64         // a number's bits, or the length of a string or list
+	tag
+}
+
+// tag is apart because the compiler keeps a struct in registers only if it has
+// at most four fields.
+type tag struct {
 	kind  Kind
 	texts bool // a List whose items are strings rather than Values
 }
 
-var errorValue = Value{kind: Error}
+var errorValue = Value{tag: tag{kind: Error}}
 
 // BoolValue returns a Boolean.
 func BoolValue(b bool) Value {
 	if b {
-		return Value{kind: Boolean, bits: 1}
+		return Value{tag: tag{kind: Boolean}, bits: 1}
 	}
-	return Value{kind: Boolean}
+	return Value{tag: tag{kind: Boolean}}
 }
 
 // IntValue returns an Integer.
-func IntValue(n int64) Value { return Value{kind: Integer, bits: uint64(n)} }
+func IntValue(n int64) Value { return Value{tag: tag{kind: Integer}, bits: uint64(n)} }
 
 // RealValue returns a Real.
-func RealValue(f float64) Value { return Value{kind: Real, bits: math.Float64bits(f)} }
+func RealValue(f float64) Value { return Value{tag: tag{kind: Real}, bits: math.Float64bits(f)} }
 
 // StringValue returns a String.
 func StringValue(s string) Value {
-	return Value{kind: String, data: unsafe.Pointer(unsafe.StringData(s)), bits: uint64(len(s))}
+	return Value{tag: tag{kind: String}, data: unsafe.Pointer(unsafe.StringData(s)), bits: uint64(len(s))}
 }
 
 // StringsValue returns a List of strings. It shares items, which must not change afterwards.
 func StringsValue(items []string) Value {
-	return Value{kind: List, texts: true, data: unsafe.Pointer(unsafe.SliceData(items)), bits: uint64(len(items))}
+	return Value{tag: tag{kind: List, texts: true}, data: unsafe.Pointer(unsafe.SliceData(items)), bits: uint64(len(items))}
 }
 
 // ListValue returns a List. It shares items, which must not change afterwards.
 func ListValue(items []Value) Value {
-	return Value{kind: List, data: unsafe.Pointer(unsafe.SliceData(items)), bits: uint64(len(items))}
+	return Value{tag: tag{kind: List}, data: unsafe.Pointer(unsafe.SliceData(items)), bits: uint64(len(items))}
 }
 
 // RecordValue returns a Record. The keys of attributes must be in lower case,
@@ -149,4 +155,4 @@ func (v Value) record() *record {
 	return (*record)(v.data)
 }
 
-func (r *record) value() Value { return Value{kind: Record, data: unsafe.Pointer(r)} }
+func (r *record) value() Value { return Value{tag: tag{kind: Record}, data: unsafe.Pointer(r)} }
