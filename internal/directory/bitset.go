@@ -16,10 +16,20 @@ func (s bitset) has(n int) bool { return s[n>>6]&(1<<(n&63)) != 0 }
 
 // addRange adds the rows from start up to, but not including, end.
 func (s bitset) addRange(start, end int) {
-	for start < end {
-		count := min(64-start&63, end-start)
-		s[start>>6] |= ^uint64(0) >> (64 - count) << (start & 63)
-		start += count
+	for ; start < end && start&63 != 0; start++ {
+		s.add(start)
+	}
+	for ; start+64 <= end; start += 64 {
+		s[start>>6] = ^uint64(0)
+	}
+	if start < end {
+		s[start>>6] |= 1<<(end-start) - 1
+	}
+}
+
+func (s bitset) addEach(rows []int32) {
+	for _, n := range rows {
+		s.add(int(n))
 	}
 }
 

@@ -11,12 +11,21 @@ import (
 
 // column indexes one attribute of a shelf, as LDAP serves it. It is a sorted
 // list of distinct keys, each with its rows. Keys sort as their values do, so
-// a range of values is a range of keys. It holds no pointer for each value.
+// a range of values is a range of keys. Its pointers do not grow in
+// number with its keys or rows.
 type column struct {
 	present bitset // rows with any value, even one that has no key
 	keys    string
 	starts  []start // for each key, and then one more for the ends
 	rows    []int32
+	// common holds the keys whose rows take less room, and far less time, as
+	// a set than as a list. They have none in rows.
+	common []commonKey
+}
+
+type commonKey struct {
+	key  int
+	rows bitset
 }
 
 // start says where a key begins in column.keys, and where its rows begin in column.rows.
@@ -49,8 +58,13 @@ func newColumn(s *shelf, a *schema.Attribute) *column {
 	c.keys, c.starts = strings.Clone(strings.Join(keys, "")), make([]start, 1, len(keys)+1)
 	for i, key := range keys {
 		rows := byKey[key]
-		slices.Sort(rows)
-		c.rows = append(c.rows, slices.Compact(rows)...)
+		if len(rows) > 2*len(c.present) {
+			set := make(bitset, len(c.present))
+			set.addEach(rows)
+			c.common = append(c.common, commonKey{i, set})
+		} else {
+			c.rows = append(c.rows, rows...)
+		}
 		c.starts = append(c.starts, start{c.starts[i].key + uint32(len(key)), uint32(len(c.rows))})
 	}
 	c.rows = slices.Clone(c.rows) // without the room that append left
@@ -97,7 +111,10 @@ func (c *column) markKeys(from, to int, rows bitset) {
 	if from == to {
 		return
 	}
-	for _, n := range c.rows[c.starts[from].rows:c.starts[to].rows] {
-		rows.add(int(n))
+	rows.addEach(c.rows[c.starts[from].rows:c.starts[to].rows])
+	for _, common := range c.common {
+		if from <= common.key && common.key < to {
+			rows.addAll(common.rows)
+		}
 	}
 }

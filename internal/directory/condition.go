@@ -108,12 +108,15 @@ func compileComparison(f *Filter, v view) (c condition, ok bool) {
 }
 
 func (c *condition) setPieces(pieces []string) (ok bool) {
-	folded := make([]string, len(pieces))
+	var folded []string
 	for i, piece := range pieces {
 		if piece != "" && !c.rule.allows(piece) {
 			return false
 		}
-		folded[i] = c.rule.fold(piece, i == 0, i == len(pieces)-1)
+		first, last := i == 0, i == len(pieces)-1
+		if piece = c.rule.fold(piece, first, last); piece != "" || first || last {
+			folded = append(folded, piece)
+		}
 	}
 	c.key, c.pieces = folded[0], folded[1:]
 	return c.rule.isText()

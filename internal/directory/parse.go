@@ -170,7 +170,7 @@ func (p *parser) value() ([]string, error) {
 			rest := p.text[p.at+1:]
 			if b, err := hex.DecodeString(rest[:min(2, len(rest))]); err == nil && len(b) == 1 {
 				piece, p.at = append(piece, b[0]), p.at+2
-			} else if rest != "" && strings.Contains(`*()\`, rest[:1]) {
+			} else if rest != "" && strings.ContainsAny(rest[:1], `*()\`) {
 				piece, p.at = append(piece, rest[0]), p.at+1
 			} else {
 				return nil, p.fail(`"\" needs two hex digits; write \5c for a backslash`)

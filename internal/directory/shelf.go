@@ -53,9 +53,11 @@ func (s *shelf) visit(rows bitset, f func(n int, b *branch, l *layout, r row) bo
 	var l *layout
 	for n := range rows.all() {
 		if n >= end {
-			for at++; s.start(at+1) <= n; at++ {
+			for n >= end {
+				at++
+				start, end = end, s.start(at+1)
 			}
-			start, end, l = s.start(at), s.start(at+1), s.branches[at].layout()
+			l = s.branches[at].layout()
 		}
 		if !f(n, s.branches[at], l, l.rows[n-start]) {
 			return false

@@ -1,0 +1,91 @@
+package directory
+
+import (
+	"strings"
+
+	"github.com/gluedex/gluedex/glue"
+)
+
+// draft is a branch as a tree of nodes, whose root is node 0.
+type draft struct {
+	nodes  []node
+	byName map[nodeName]int
+	// parents is a short cut past byName, by the text that a child's DN has for its parent.
+	parents map[string]int
+}
+
+// node is a row that has no place in the order yet.
+type node struct {
+	row
+	below    string
+	children []int
+}
+
+type nodeName struct {
+	parent int
+	rdn    string // in lower case
+}
+
+// arrange lays a branch out. Children keep the order in which they were first named.
+func arrange(b *branch) *layout {
+	size := len(b.parts[0].members) + 1
+	d := draft{nodes: make([]node, 1, size), byName: make(map[nodeName]int, size), parents: map[string]int{}}
+	d.nodes[0].kind = gap
+	l := &layout{}
+	for i, p := range b.parts {
+		for j, m := range p.members {
+			e := p.source.Entries[m.entry]
+			at := d.find(string(e.DN()[:m.below]))
+			r := &d.nodes[at].row
+			if r.kind != gap { // a part that takes precedence has this DN
+				continue
+			}
+			*r = row{part: int32(i), member: int32(j)}
+			if served := alter(e, p, at == 0); served != e {
+				r.kind, r.made, l.altered = altered, l.add(served), true
+			}
+		}
+	}
+	l.rows = make([]row, 0, len(d.nodes))
+	l.appendSubtree(&d, 0, b.root())
+	return l
+}
+
+// find returns the node with this name. It adds the node and its ancestors, as gaps, where they are new.
+func (d *draft) find(below string) int {
+	rdn, above, ok := strings.Cut(below, ",")
+	if !ok {
+		return 0
+	}
+	parent, ok := d.parents[above]
+	if !ok {
+		parent = d.find(above)
+		d.parents[above] = parent
+	}
+	name := nodeName{parent, strings.ToLower(rdn)}
+	at, ok := d.byName[name]
+	if !ok {
+		at, d.nodes = len(d.nodes), append(d.nodes, node{row: row{kind: gap}, below: below})
+		d.byName[name], d.nodes[parent].children = at, append(d.nodes[parent].children, at)
+	}
+	return at
+}
+
+func (l *layout) appendSubtree(d *draft, top int, root glue.DN) {
+	n := &d.nodes[top]
+	if n.kind == gap {
+		e, kind := supply(glue.DN(n.below) + root)
+		n.kind, n.made = kind, l.add(e)
+	}
+	at := len(l.rows)
+	l.rows = append(l.rows, n.row)
+	for _, child := range n.children {
+		l.appendSubtree(d, child, root)
+	}
+	l.rows[at].end = int32(len(l.rows))
+}
+
+func (l *layout) add(e glue.Entry) int32 {
+	l.made = append(l.made, e)
+	return int32(len(l.made) - 1)
+}
