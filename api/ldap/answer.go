@@ -29,9 +29,9 @@ func (c *connection) answer(m message) (err error) {
 	case bindRequest:
 		version, name := d.integer(tagInteger), d.text(tagString)
 		method, password := d.any()
-		run = func() result { return bind(version, name, method == contextual|0, password.rest) }
+		run = func() result { return bind(version, name, method == tagSimplePassword, password.rest) }
 	case extendedRequest:
-		oid := d.text(contextual | 0)
+		oid := d.text(tagRequestName)
 		run = func() result { return extended(oid) }
 	case addRequest, deleteRequest, modifyRequest, renameRequest:
 		run = func() result { return result{code: strongerAuthRequired, message: "this directory is read-only"} }

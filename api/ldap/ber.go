@@ -1,6 +1,7 @@
 package ldap
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -160,6 +161,17 @@ func (e *encoder) endLong(content int) {
 	for i := range size {
 		e.buf[content+i] = byte(length >> (8 * (size - 1 - i)))
 	}
+}
+
+// beginWide is begin for an element that is seldom short. It takes four bytes
+// for the length, which BER allows, so that endWide has nothing to move.
+func (e *encoder) beginWide(tag byte) (content int) {
+	e.buf = append(e.buf, tag, 0x84, 0, 0, 0, 0)
+	return len(e.buf)
+}
+
+func (e *encoder) endWide(content int) {
+	binary.BigEndian.PutUint32(e.buf[content-4:], uint32(len(e.buf)-content))
 }
 
 func (e *encoder) text(tag byte, text string) {

@@ -9,6 +9,8 @@ import (
 	"time"
 )
 
+var errBusy = errors.New("too many large requests are being answered")
+
 // connection is one client. One goroutine reads its requests and answers them
 // in turn, because to hand a request to another costs more than most searches.
 type connection struct {
@@ -41,7 +43,10 @@ func (s *Server) serve(socket net.Conn) {
 			s.log.Error("an LDAP request failed", "panic", cause, "stack", string(debug.Stack()))
 		}
 	}()
-	if err := c.answerAll(); errors.Is(err, errMalformed) {
+	switch err := c.answerAll(); {
+	case errors.Is(err, errBusy):
+		disconnect(socket, result{code: busy, message: err.Error()})
+	case errors.Is(err, errMalformed):
 		s.log.Debug("ending an LDAP connection", "client", socket.RemoteAddr(), "cause", err)
 		disconnect(socket, result{code: protocolError, message: err.Error()})
 	}
@@ -57,14 +62,29 @@ func (c *connection) answerAll() error {
 		if m.operation == abandonRequest { // of a request that is already answered
 			continue
 		}
-		c.out.acquire()
-		if err := c.answer(m); err != nil {
-			return err
-		}
-		if err := c.out.release(); err != nil {
+		if err := c.reply(m); err != nil {
 			return err
 		}
 	}
+}
+
+// reply answers a request, within the memory that connections share.
+func (c *connection) reply(m message) error {
+	if m.isLarge() {
+		select {
+		case c.large <- struct{}{}:
+			defer func() { <-c.large }()
+		case <-time.After(c.limits.idle):
+			return errBusy
+		case <-c.ctx.Done():
+			return c.ctx.Err()
+		}
+	}
+	c.out.acquire()
+	if err := c.answer(m); err != nil {
+		return err
+	}
+	return c.out.release()
 }
 
 // stepsPerLook is how much of a search passes between two looks at the clock and the socket.

@@ -12,7 +12,8 @@ import (
 // selection is the attributes that a search asks for.
 type selection struct {
 	names            []string
-	all, operational bool // "*" and "+"
+	marks            uint64 // of names
+	all, operational bool   // "*" and "+"
 	typesOnly        bool
 	// Whether these are asked for is settled once, and not for each entry.
 	modifyTimestamp, entryDN bool
@@ -27,13 +28,22 @@ func newSelection(names []string, typesOnly bool) selection {
 		if a := schema.LookupAttribute(name); a != nil {
 			names[i] = a.Name // it may be an alias
 		}
+		s.marks |= mark(names[i])
 	}
 	s.modifyTimestamp = s.operational || s.lists(schema.ModifyTimestamp.Name)
 	s.entryDN = s.operational || s.lists("entryDN")
 	return s
 }
 
-func (s *selection) lists(name string) bool { return hasName(s.names, name) }
+func (s *selection) lists(name string) bool { return s.marks&mark(name) != 0 && hasName(s.names, name) }
+
+// mark returns one of 64 bits for a name in any case. A union of marks rules most other names out.
+func mark(name string) uint64 {
+	if name == "" {
+		return 1
+	}
+	return 1 << ((uint(len(name)) + 5*uint(name[len(name)-1]|0x20) + 11*uint(name[len(name)*3/4]|0x20)) % 64)
+}
 
 func hasName(names []string, name string) bool {
 	for _, other := range names {
@@ -51,28 +61,28 @@ func sameName(a, b string) bool {
 
 // entry writes one entry of a search.
 func (o *output) entry(id int, r directory.Record, want *selection) {
-	message := o.begin(tagSequence)
+	message := o.beginWide(tagSequence)
 	o.integer(tagInteger, id)
-	body := o.begin(searchEntry)
+	body := o.beginWide(searchEntry)
 	o.dn(r)
-	list := o.begin(tagSequence)
+	list := o.beginWide(tagSequence)
 	if !o.attributes(r.Entry, want, true) {
 		o.buf = o.buf[:list]
 		o.attributes(regrouped(r.Entry), want, false)
 	}
 	o.operational(r, want)
-	o.end(list)
-	o.end(body)
-	o.end(message)
+	o.endWide(list)
+	o.endWide(body)
+	o.endWide(message)
 	if len(o.buf) >= flushBytes {
 		o.flush()
 	}
 }
 
 func (o *output) dn(r directory.Record) {
-	dn := o.begin(tagString)
+	dn := o.beginWide(tagString)
 	o.buf = append(append(o.buf, r.Below...), r.Root...)
-	o.end(dn)
+	o.endWide(dn)
 }
 
 // attribute is an attribute that is open for values.
@@ -101,18 +111,20 @@ func (o *output) attributes(e glue.Entry, want *selection, check bool) (ok bool)
 	o.names = o.names[:0]
 	var open attribute
 	var current string
+	var seen uint64 // the marks of o.names
 	for name, value := range e.All() {
 		if !want.all && !want.lists(name) {
 			continue
 		}
 		if len(o.names) == 0 || !sameName(name, current) {
-			if check && (len(o.names) == maxChecked || hasName(o.names, name)) {
+			if check && (len(o.names) == maxChecked || seen&mark(name) != 0 && hasName(o.names, name)) {
 				return false
 			}
 			if len(o.names) > 0 {
 				o.endAttribute(open, want)
 			}
-			open, current, o.names = o.beginAttribute(name), name, append(o.names, name)
+			open, current = o.beginAttribute(name), name
+			o.names, seen = append(o.names, name), seen|mark(name)
 		}
 		o.text(tagString, value)
 	}

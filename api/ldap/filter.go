@@ -36,15 +36,13 @@ func decodeFilter(d *decoder, depth int, terms *int) directory.Filter {
 }
 
 func decodePieces(d decoder) []string {
-	const initial, middle, final = contextual | 0, contextual | 1, contextual | 2
+	const initial, middle, final = contextual, contextual | 1, contextual | 2
 	if !d.more() {
 		d.fail("a substring filter is empty")
 	}
 	pieces := []string{d.optionalText(initial)}
 	for d.at(middle) {
-		if piece := d.text(middle); piece != "" {
-			pieces = append(pieces, piece)
-		}
+		pieces = append(pieces, d.text(middle))
 	}
 	if pieces = append(pieces, d.optionalText(final)); d.more() {
 		d.fail("the pieces of a substring filter are out of order")

@@ -8,6 +8,7 @@ import (
 )
 
 // maxQueued is how many requests are read ahead of the one that is being answered.
+// A large request also ends the reading ahead.
 const maxQueued = 8
 
 // inbox reads the requests of a connection. During a long search it reads
@@ -48,7 +49,7 @@ func (b *inbox) next(idle time.Duration) (message, error) {
 
 // abandons reports, without waiting, whether the client has abandoned a request or has gone.
 func (b *inbox) abandons(id int) bool {
-	for b.err == nil && len(b.queue) < maxQueued {
+	for b.err == nil && len(b.queue) < maxQueued && !slices.ContainsFunc(b.queue, message.isLarge) {
 		if b.ahead == nil {
 			b.readAhead()
 		}

@@ -88,7 +88,7 @@ func (o *output) result(id int, operation byte, r result) {
 	o.text(tagString, string(r.matched))
 	o.text(tagString, r.message)
 	if r.name != "" {
-		o.text(contextual|10, r.name)
+		o.text(tagResponseName, r.name)
 	}
 	o.end(body)
 	if r.paged {

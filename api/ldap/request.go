@@ -12,13 +12,17 @@ import (
 const (
 	// maxRequestBytes is four times slapd's limit, which DIRAC's lists of share IDs can pass.
 	maxRequestBytes = 1 << 20
+	// A request over largeBytes can take megabytes once it is decoded, so only
+	// maxLarge of them are answered at a time.
+	largeBytes = 4 << 10
+	maxLarge   = 32
 	// maxAttributes, in the list of a search, is several times what the schemas have.
 	maxAttributes = 4096
 )
 
 // The operations of RFC 4511, by their tags.
 const (
-	bindRequest      = application | constructed | 0
+	bindRequest      = application | constructed
 	unbindRequest    = application | 2
 	searchRequest    = application | constructed | 3
 	searchEntry      = application | constructed | 4
@@ -32,7 +36,10 @@ const (
 	extendedRequest  = application | constructed | 23
 	extendedResponse = application | constructed | 24
 
-	tagControls = contextual | constructed | 0
+	tagControls       = contextual | constructed
+	tagSimplePassword = contextual
+	tagRequestName    = contextual
+	tagResponseName   = contextual | 10
 )
 
 // message is a request whose operation and controls are still encoded, and so
@@ -44,6 +51,8 @@ type message struct {
 	controls  string
 	abandons  int // the ID that an abandon request names
 }
+
+func (m message) isLarge() bool { return len(m.body)+len(m.controls) > largeBytes }
 
 func readMessage(in *bufio.Reader) (m message, err error) {
 	frame, err := readFrame(in)

@@ -35,7 +35,8 @@ type Server struct {
 	cancel  context.CancelFunc
 	closing sync.Mutex // orders running.Add before running.Wait
 	running sync.WaitGroup
-	open    atomic.Int64 // connections
+	open    atomic.Int64  // connections
+	large   chan struct{} // holds a token for each large request that is being answered
 }
 
 // NewServer returns a server that answers each search from the directory that
@@ -49,7 +50,7 @@ func NewServer(current func() *directory.Directory, log *slog.Logger) *Server {
 		hostname = "localhost"
 	}
 	s := &Server{
-		current: current, log: log, hostname: hostname, started: time.Now(),
+		current: current, log: log, hostname: hostname, started: time.Now(), large: make(chan struct{}, maxLarge),
 		limits: limits{connections: 2048, idle: 120 * time.Second, write: 120 * time.Second, search: 2400 * time.Second},
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
