@@ -110,6 +110,7 @@ func (b *binder) rewrite(e *Expr, scope *record) *Expr {
 		b.call(bound)
 	case OpAnd, OpOr:
 		bound.Args = flatten(bound)
+		b.folder.spendEach(len(bound.Args), newByteCost) // deep nesting copies a term many times
 	}
 	return b.fold(bound)
 }

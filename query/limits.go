@@ -14,9 +14,10 @@ const (
 const (
 	maxWork = 1 << 24
 
-	nodeCost    = 16 // visiting a node, or making a list item
-	newByteCost = 4  // producing a byte; reading one costs 1
-	compileCost = 64 // a byte or an instruction of a regular expression
+	nodeCost    = 16  // visiting a node, or making a list item
+	newByteCost = 4   // producing a byte; reading one costs 1
+	compileCost = 64  // an instruction of a regular expression
+	patternCost = 256 // a byte of its source, which may be part of a large class
 )
 
 // budget is the work that an evaluation may still do. Once overdrawn it stays

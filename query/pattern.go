@@ -23,7 +23,7 @@ type pattern struct {
 var errPatternTooLarge = errors.New("the regular expression is too large")
 
 func compilePattern(source, options string, work *budget) (*pattern, error) {
-	if !work.spendEach(len(source)+16, compileCost) {
+	if !work.spendEach(len(source)+8, patternCost) {
 		return nil, errPatternTooLarge
 	}
 	text, err := translate(source, options)
