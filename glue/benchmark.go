@@ -15,6 +15,15 @@ type Benchmark struct {
 	Value float64
 	// Origin says what the value was taken from.
 	Origin string
+	// LowerIsBetter is set for a time or a latency.
+	LowerIsBetter bool
+}
+
+// SetBenchmarks replaces the scores of this target, and not of its copies. They must be sorted by name.
+func (t *Target) SetBenchmarks(benchmarks []Benchmark) {
+	h := *t.hardware
+	h.benchmarks = benchmarks
+	t.hardware = &h
 }
 
 // si00PerHS06 is the rate at which WLCG converted its accounts.

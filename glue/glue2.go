@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/gluedex/gluedex/query"
 )
@@ -180,13 +179,13 @@ func (d *deriver) glue2Share(n, manager *node, endpoints, submission []*node, ru
 	if state, all := d.bestState("GLUE2EndpointServingState", statuses, submission); all && state.Text() != "production" {
 		*s.at(fStatus) = state
 	}
-	s.downtime = d.commonDowntime(submission)
+	s.downtimes = d.commonDowntime(submission)
 
 	pool := ""
 	if manager != nil {
 		pool = manager.id
 	}
-	d.place(s, "glue2", cmp.Or(domainName(d.text("GLUE2ServiceAdminDomainForeignKey", n.service)), n.site), host, pool)
+	d.place(s, d.glue2Schema(), cmp.Or(domainName(d.text("GLUE2ServiceAdminDomainForeignKey", n.service)), n.site), host, pool)
 	d.glue2Queues[s.queueKey()] = true
 	return s
 }
@@ -206,41 +205,10 @@ func (d *deriver) bestState(attribute string, states []string, endpoints []*node
 	return best, all
 }
 
-// commonDowntime returns the time in which all the endpoints are down.
-func (d *deriver) commonDowntime(endpoints []*node) interval {
-	var common interval
-	for _, e := range endpoints {
-		start, end := d.moment("GLUE2EndpointDowntimeStart", e), d.moment("GLUE2EndpointDowntimeEnd", e)
-		if start.IsZero() {
-			return interval{}
-		}
-		if start.After(common.start) {
-			common.start = start
-		}
-		if !end.IsZero() && (common.end.IsZero() || end.Before(common.end)) {
-			common.end = end
-		}
+// glue2Schema names the format that the entries were made from, unless that was a rendering of GLUE.
+func (d *deriver) glue2Schema() string {
+	if format := d.doc.Format; format != "" && format != "ldif" && !strings.HasPrefix(format, "glue2") {
+		return format
 	}
-	if !common.end.IsZero() && !common.start.Before(common.end) {
-		return interval{}
-	}
-	return common
-}
-
-// timeLayouts are GLUE 2's own, the same without its Z, and LDAP's.
-var timeLayouts = []string{time.RFC3339, "2006-01-02T15:04:05", "20060102150405Z0700"}
-
-func (d *deriver) moment(attribute string, n *node) time.Time {
-	text := d.text(attribute, n)
-	if text == "" {
-		return time.Time{}
-	}
-	for _, layout := range timeLayouts {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t
-		}
-	}
-	_, place := n.first(attribute)
-	d.reportFault(n, place, &fault{"bad-value", "is not a time such as 2030-01-31T12:00:00Z"}, attribute, text)
-	return time.Time{}
+	return "glue2"
 }

@@ -15,6 +15,13 @@ func (d *deriver) newHardware(n *node, schema func(*Field) []source) *hardware {
 	d.fill(h.values[:], fEnvironment, schema, n)
 	*h.at(fEnvironment) = query.StringValue(n.id)
 
+	// GLUE 2.0 has no attribute for GPUs, so importers of formats that know them write "gpus=4".
+	for _, info := range n.Values("GLUE2EntityOtherInfo") {
+		if label, count, _ := strings.Cut(info, "="); strings.EqualFold(label, "gpus") {
+			*h.at(fGPUs), _ = readCount(count, 1)
+		}
+	}
+
 	key := []string{h.at(fPlatform).Text(), strings.ToLower(h.at(fCPUModel).Text())}
 	for _, f := range []slot{fNodeCores, fNodeMemory, fGPUs} {
 		key = append(key, strconv.FormatInt(h.at(f).Int(), 10))

@@ -35,7 +35,7 @@ type share struct {
 	values    [fEnvironment - fSource]query.Value
 	endpoints []Endpoint
 	access    access
-	downtime  interval
+	downtimes []interval
 	entries   layers
 }
 
@@ -52,11 +52,6 @@ type hardware struct {
 // layers are the entries that half a target came from, the most specific first.
 // One layer holds entries of one class, such as all of a share's endpoints.
 type layers [][]Entry
-
-// interval is a span of time. With no start it is empty, and with no end it is open.
-type interval struct {
-	start, end time.Time
-}
 
 func (s *share) at(f slot) *query.Value    { return &s.values[f-fSource] }
 func (h *hardware) at(f slot) *query.Value { return &h.values[f-fEnvironment] }
@@ -93,6 +88,10 @@ func (s *share) queueKey() string {
 	return strings.ToLower(host + "/" + s.at(fQueue).Text())
 }
 
+// HardwareKey returns a string that is the same for targets on the same kind of
+// node: platform, CPU model, cores, memory and GPUs, as they were published.
+func (t *Target) HardwareKey() string { return t.hardware.kindKey }
+
 // Endpoints returns where jobs are submitted. The caller must not change it.
 func (t *Target) Endpoints() []Endpoint { return t.share.endpoints }
 
@@ -103,22 +102,6 @@ func (t *Target) Benchmarks() []Benchmark { return t.hardware.benchmarks }
 // production, not critical and not stale.
 func (t *Target) Serving() bool {
 	return t.value(fStatus).Text() == "production" && t.value(fHealth).Text() != "critical" && !t.Stale
-}
-
-// HasDowntime reports whether an outage was announced, for any time.
-func (t *Target) HasDowntime() bool { return !t.share.downtime.start.IsZero() }
-
-// InDowntime reports whether an announced outage covers now.
-func (t *Target) InDowntime(now time.Time) bool {
-	d := t.share.downtime
-	return t.HasDowntime() && !now.Before(d.start) && (d.end.IsZero() || now.Before(d.end))
-}
-
-func (t *Target) nextDowntime(now time.Time) query.Value {
-	if start := t.share.downtime.start; start.After(now) {
-		return seconds(start.Sub(now))
-	}
-	return query.Value{}
 }
 
 // hashKey makes a target's key. Brokers keep IDs, so it must never change.

@@ -23,3 +23,11 @@ func String(b []byte) string {
 	}
 	return string(b)
 }
+
+// Decode returns a whole file as UTF-8, by the rules of [NewReader] and [String].
+func Decode(b []byte) string {
+	if decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), b); err == nil {
+		b = decoded
+	}
+	return String(b)
+}

@@ -1,0 +1,117 @@
+// Package broker decides which targets fit a request, and in what order. It is
+// pure: a function of a grid, a request and a time.
+package broker
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/index"
+	"github.com/gluedex/gluedex/internal/refusal"
+	"github.com/gluedex/gluedex/query"
+)
+
+// Grid is what a broker sees.
+type Grid interface {
+	Targets() *index.Index
+	// Publishes reports whether a source has an attribute of this name outside the schemas.
+	Publishes(attribute string) bool
+}
+
+// Request says which targets are wanted. Its expressions may be empty.
+type Request struct {
+	Requirements, Rank string
+	VO                 string
+	FQANs              []string
+	// Distinct is "queue" or "site", to keep only the best of each, or empty.
+	Distinct string
+	Limit    int
+	Explain  bool
+
+	// Now is the time of the request. Evaluation gives up at Deadline, if it is set.
+	Now, Deadline time.Time
+}
+
+// Answer is the targets that fit, best first.
+type Answer struct {
+	index.Result
+	// Ranked says that the request had a rank, so that the hits' ranks mean something to the caller.
+	Ranked      bool
+	Explanation *Explanation
+}
+
+// With no rank, a match prefers the shortest wait. Most CEs publish none, so load decides next.
+var (
+	shortestWait = negated("estimated_wait_s")
+	leastLoad    = negated("waiting_per_running")
+)
+
+func negated(field string) *query.Expr {
+	return &query.Expr{Op: query.OpNeg, Args: []*query.Expr{fieldExpr(field)}}
+}
+
+func fieldExpr(name string) *query.Expr {
+	return &query.Expr{Op: query.OpField, Name: name, Value: query.StringValue(name)}
+}
+
+// List returns the targets that pass the requirements, whether or not they take jobs now.
+func List(ctx context.Context, grid Grid, r Request) (Answer, error) {
+	q, err := r.query(grid, "where")
+	if err != nil {
+		return Answer{}, err
+	}
+	result, err := grid.Targets().Search(ctx, q)
+	return Answer{Result: result, Ranked: q.Rank != nil}, explainCost(err)
+}
+
+// Match returns the targets that pass the requirements and would take the job now.
+func Match(ctx context.Context, grid Grid, r Request) (Answer, error) {
+	q, err := r.query(grid, "requirements")
+	if err != nil {
+		return Answer{}, err
+	}
+	answer := Answer{Ranked: q.Rank != nil}
+	if q.Usable = true; q.Rank == nil {
+		q.Rank, q.Then = shortestWait, leastLoad
+	}
+	if answer.Result, err = grid.Targets().Search(ctx, q); err == nil && r.Explain {
+		answer.Explanation, err = explain(ctx, grid, q, r.Requirements)
+	}
+	return answer, explainCost(err)
+}
+
+func (r *Request) query(grid Grid, filterName string) (q index.Query, err error) {
+	q = index.Query{Identity: glue.NewIdentity(r.VO, r.FQANs), Limit: r.Limit, Now: r.Now, Deadline: r.Deadline}
+	for _, fqan := range r.FQANs {
+		if !strings.HasPrefix(strings.TrimSpace(fqan), "/") {
+			return q, refusal.Malformed.Errorf("fqans: %.100q is not an FQAN such as /atlas/Role=production", fqan)
+		}
+	}
+	if strings.ContainsAny(q.Identity.VO(), "/:, ") {
+		return q, refusal.Malformed.Errorf("vo: %.100q is not the bare name of one VO, such as atlas", r.VO)
+	}
+	switch strings.ToLower(r.Distinct) {
+	case "":
+	case "queue":
+		q.Distinct = (*glue.Target).QueueKey
+	case "site":
+		q.Distinct = func(t *glue.Target) string { return strings.ToLower(t.Site()) }
+	default:
+		return q, refusal.Malformed.Errorf("distinct must be queue or site, not %.100q", r.Distinct)
+	}
+	if q.Where, err = compile(grid, filterName, r.Requirements); err != nil {
+		return q, err
+	}
+	q.Rank, err = compile(grid, "rank", r.Rank)
+	return q, err
+}
+
+func explainCost(err error) error {
+	if errors.Is(err, index.ErrTooCostly) {
+		return refusal.Unusable.Errorf("%v: it is evaluated target by target, so add a comparison of a field with a constant to narrow it", err)
+	}
+	return err
+}

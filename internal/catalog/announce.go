@@ -1,0 +1,31 @@
+package catalog
+
+import (
+	"maps"
+	"time"
+)
+
+// Announce records the newest version of commands that a node understands, so
+// that a leader never proposes what a member could not apply.
+type Announce struct {
+	Node    string `json:"node"`
+	Version int    `json:"version"`
+}
+
+func (*Announce) kind() string { return "announce" }
+
+func (a *Announce) apply(d *draft, _ time.Time) (any, error) {
+	members := map[string]int{}
+	maps.Copy(members, d.next.tables.Members)
+	members[a.Node] = a.Version
+	d.next.tables.Members = members
+	return nil, nil
+}
+
+// Announced returns the version of commands that a node has announced, or 0.
+func (v *View) Announced(node string) int { return v.tables.Members[node] }
+
+// Understands reports whether a node can apply a command. Every release understands version 1.
+func (v *View) Understands(node string, c Command) bool {
+	return c.Version() <= max(v.tables.Members[node], 1)
+}

@@ -1,0 +1,104 @@
+// Package catalog is the replicated state: the sources and their entries.
+//
+// [Catalog.Apply] runs the commands of the Raft log and publishes an immutable
+// [View] after each. What it stores follows from the command and the stored
+// state alone: no clock, no configuration and nothing derived, or a later
+// release would replay the log differently. Targets, the index and the
+// directory are derived, and are never stored.
+package catalog
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+	"sync/atomic"
+
+	"github.com/gluedex/gluedex/index"
+	"github.com/gluedex/gluedex/internal/directory"
+	"github.com/gluedex/gluedex/internal/refusal"
+)
+
+// Catalog is the state machine. View is safe for any goroutine; the other
+// methods are for the one that applies the log.
+type Catalog struct {
+	current atomic.Pointer[View]
+	*draft
+}
+
+// draft is what the next view is made from.
+type draft struct {
+	next   View // its slices and maps are shared with readers, so they are replaced, never changed
+	recent recentOutcomes
+
+	claims    map[string][]string // the sources that publish each queue, the serving one first
+	index     index.Builder
+	directory directory.Builder
+}
+
+// New returns an empty catalog.
+func New() *Catalog {
+	c := &Catalog{draft: newDraft()}
+	c.publish()
+	return c
+}
+
+func newDraft() *draft { return &draft{claims: map[string][]string{}} }
+
+// View returns the latest view.
+func (c *Catalog) View() *View { return c.current.Load() }
+
+// Apply runs one command, and returns its encoded [Outcome]. It fails only on a
+// command that this release cannot read, which no node may skip.
+func (c *Catalog) Apply(encoded []byte) ([]byte, error) {
+	cmd, err := Decode(encoded)
+	if err != nil {
+		return nil, err
+	}
+	if outcome, ok := c.recent.find(cmd.ID); ok {
+		return outcome, nil
+	}
+	before := c.next.Revision
+	value, err := cmd.Change.apply(c.draft, cmd.Time)
+	if refused, ok := errors.AsType[*refusal.Error](err); ok {
+		return json.Marshal(Outcome{Revision: before, Refusal: refused})
+	} else if err != nil {
+		return nil, err
+	}
+	outcome, err := encodeOutcome(c.next.Revision, value)
+	c.recent.add(cmd, outcome)
+	c.publish()
+	return outcome, err
+}
+
+func (c *Catalog) publish() {
+	view := c.next
+	view.Index, view.Directory = c.index.Index(), c.directory.Directory()
+	view.superseded = make(chan struct{})
+	if old := c.current.Swap(&view); old != nil {
+		close(old.superseded)
+	}
+}
+
+// setSource stores a source, or removes it if s is nil, and brings all that is derived from it up to date.
+func (d *draft) setSource(name string, s *Source) {
+	i, found := d.next.findSource(name)
+	old, sources := d.next.Source(name), slices.Clone(d.next.sources)
+	switch {
+	case s == nil:
+		sources = slices.Delete(sources, i, i+1)
+	case found:
+		sources[i] = s
+	default:
+		sources = slices.Insert(sources, i, s)
+	}
+	d.next.sources = sources
+	if s == nil {
+		d.directory.Delete(name)
+	} else {
+		d.annotate(s)
+		d.directory.Put(directory.Source{
+			Name: name, Entries: d.listedEntries(s), Site: s.site(), Stale: s.Stale, Aggregate: s.Aggregate(), Pushed: s.Pushed,
+		})
+	}
+	d.serveQueues(name, old, s)
+}

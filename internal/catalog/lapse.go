@@ -1,0 +1,56 @@
+package catalog
+
+import "time"
+
+// Lapse is how time passes for sources that have stopped pushing. Each is named
+// with the revision of its last push, so one that has pushed since is spared.
+type Lapse struct {
+	Stale   []Silent `json:"stale,omitempty"`
+	Expired []Silent `json:"expired,omitempty"`
+}
+
+// Silent names a source that has not pushed since a revision.
+type Silent struct {
+	Source   string `json:"source"`
+	Revision uint64 `json:"revision"`
+}
+
+// Lapses returns the change that is due at a time, or nil. A source turns stale before it expires.
+func (v *View) Lapses(now time.Time, staleAfter, expireAfter time.Duration) *Lapse {
+	var due Lapse
+	for _, s := range v.sources {
+		switch age := now.Sub(s.Pushed); {
+		case !s.Stale && age >= staleAfter:
+			due.Stale = append(due.Stale, Silent{s.Name, s.Revision})
+		case s.Stale && age >= expireAfter:
+			due.Expired = append(due.Expired, Silent{s.Name, s.Revision})
+		}
+	}
+	if due.Stale == nil && due.Expired == nil {
+		return nil
+	}
+	return &due
+}
+
+func (*Lapse) kind() string { return "lapse" }
+
+func (l *Lapse) apply(d *draft, _ time.Time) (any, error) {
+	changed := false
+	for _, silent := range l.Stale {
+		if old := d.next.Source(silent.Source); old != nil && old.Revision == silent.Revision && !old.Stale {
+			s := *old
+			s.Stale, changed = true, true
+			d.setSource(s.Name, &s)
+		}
+	}
+	for _, silent := range l.Expired {
+		if old := d.next.Source(silent.Source); old != nil && old.Revision == silent.Revision {
+			changed = true
+			d.setSource(old.Name, nil)
+		}
+	}
+	if changed {
+		d.next.Revision++
+	}
+	return nil, nil
+}

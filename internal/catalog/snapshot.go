@@ -1,0 +1,137 @@
+package catalog
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+)
+
+// A snapshot is the stored state as a series of records, each a length and its
+// bytes: the version, then the head as JSON, then for each source its head as
+// JSON and its entries as a difference from nothing. Whoever stores it adds
+// compression and a checksum.
+const snapshotVersion = 1
+
+type snapshotHead struct {
+	Revision uint64       `json:"revision"`
+	Sources  int          `json:"sources"`
+	Tables   tables       `json:"tables"`
+	Recent   []remembered `json:"recent,omitempty"`
+}
+
+type sourceHead struct {
+	Name     string          `json:"name"`
+	Format   string          `json:"format"`
+	Revision uint64          `json:"revision"`
+	Pushed   int64           `json:"pushed_ms"`
+	Stale    bool            `json:"stale,omitempty"`
+	Problems []storedProblem `json:"problems,omitempty"`
+}
+
+// Snapshot captures the stored state, to be written while later commands are applied.
+func (c *Catalog) Snapshot() (io.WriterTo, error) {
+	v := c.View()
+	return &snapshot{snapshotHead{v.Revision, len(v.sources), v.tables, c.recent.queue}, v.sources}, nil
+}
+
+type snapshot struct {
+	head    snapshotHead
+	sources []*Source
+}
+
+func (s *snapshot) WriteTo(w io.Writer) (int64, error) {
+	out := recordWriter{w: w}
+	out.json(snapshotVersion)
+	out.json(s.head)
+	for _, source := range s.sources {
+		out.json(sourceHead{source.Name, source.Format, source.Revision, source.Pushed.UnixMilli(), source.Stale, storeProblems(source.Problems)})
+		out.bytes(encodeDifference(nil, source.Entries))
+	}
+	return out.written, out.err
+}
+
+// Restore replaces the state with a snapshot's. If it fails, the state is as it was.
+func (c *Catalog) Restore(r io.Reader) error {
+	in := recordReader{r: bufio.NewReader(r)}
+	var version int
+	if in.json(&version); version > snapshotVersion {
+		return fmt.Errorf("the snapshot is of version %d, and this release reads up to %d: upgrade gluedex", version, snapshotVersion)
+	}
+	var head snapshotHead
+	in.json(&head)
+	d := newDraft()
+	d.next.Revision, d.next.tables = head.Revision, head.Tables
+	for _, m := range head.Recent {
+		d.recent.keep(m)
+	}
+	for i := 0; i < head.Sources && in.err == nil; i++ {
+		var h sourceHead
+		in.json(&h)
+		s := &Source{Name: h.Name, Format: h.Format, Revision: h.Revision, Pushed: time.UnixMilli(h.Pushed).UTC(), Stale: h.Stale, Problems: loadProblems(h.Problems)}
+		if steps := in.bytes(); in.err == nil {
+			s.Entries, in.err = decodeDifference(nil, steps)
+			s.derive()
+			d.setSource(s.Name, s)
+		}
+	}
+	if in.err != nil {
+		return fmt.Errorf("reading the snapshot: %w", in.err)
+	}
+	c.draft = d
+	c.publish()
+	return nil
+}
+
+// recordWriter writes records until the first error.
+type recordWriter struct {
+	w       io.Writer
+	written int64
+	err     error
+}
+
+func (w *recordWriter) json(v any) {
+	text, err := json.Marshal(v)
+	w.err = errors.Join(w.err, err)
+	w.bytes(text)
+}
+
+func (w *recordWriter) bytes(record []byte) {
+	for _, part := range [][]byte{appendNumber(nil, len(record)), record} {
+		if w.err == nil {
+			var n int
+			n, w.err = w.w.Write(part)
+			w.written += int64(n)
+		}
+	}
+}
+
+// recordReader reads records until the first error.
+type recordReader struct {
+	r      *bufio.Reader
+	record bytes.Buffer
+	err    error
+}
+
+func (r *recordReader) json(into any) {
+	if text := r.bytes(); r.err == nil {
+		r.err = decodeStrictly(text, into)
+	}
+}
+
+// bytes returns the next record, which is good until the next call.
+func (r *recordReader) bytes() []byte {
+	if r.err != nil {
+		return nil
+	}
+	var size uint64
+	if size, r.err = binary.ReadUvarint(r.r); r.err == nil {
+		r.record.Reset()
+		_, r.err = io.CopyN(&r.record, r.r, int64(size))
+	}
+	return r.record.Bytes()
+}

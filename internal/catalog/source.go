@@ -1,0 +1,72 @@
+package catalog
+
+import (
+	"strings"
+	"time"
+
+	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/internal/schema"
+)
+
+// Source is what was last pushed under one name. It never changes; a push makes a new one.
+type Source struct {
+	Name    string
+	Format  string
+	Entries []glue.Entry
+	// Problems are those that the push was told of. They are stored, because
+	// only the text that was sent had lines.
+	Problems []glue.Problem
+	// Revision and Pushed are those of the last push.
+	Revision uint64
+	Pushed   time.Time
+	Stale    bool
+
+	derived
+	// queues are its targets as they are shown, by queue key: annotated, and less those that are hidden.
+	queues map[string][]glue.Target
+}
+
+// derived is what follows from a source's entries.
+type derived struct {
+	// Sites are the sorted names of the sites that it describes.
+	Sites []string
+	// Targets counts its targets, served or not.
+	Targets int
+
+	published  map[string][]glue.Target // by queue key
+	extraNames map[string]bool          // of attributes outside the schemas, in lower case
+}
+
+// Aggregate reports whether the source describes several sites, as a top BDII does.
+func (s *Source) Aggregate() bool { return len(s.Sites) > 1 }
+
+// site names the site of entries whose DNs do not.
+func (s *Source) site() string {
+	if len(s.Sites) == 1 {
+		return s.Sites[0]
+	}
+	return s.Name
+}
+
+// derive works out a source's targets. The node that took the push has derived
+// them once already, so it can only fail under rules that have changed since;
+// the entries are then kept, with no targets.
+func (s *Source) derive() {
+	s.derived = derived{published: map[string][]glue.Target{}, extraNames: map[string]bool{}}
+	for _, e := range s.Entries {
+		for name := range e.All() {
+			if schema.LookupAttribute(name) == nil {
+				s.extraNames[strings.ToLower(name)] = true
+			}
+		}
+	}
+	d, err := glue.Derive(s.Name, &glue.Document{Format: s.Format, Entries: s.Entries})
+	if err != nil {
+		return
+	}
+	s.Sites, s.Targets = d.Sites, len(d.Targets)
+	for _, t := range d.Targets {
+		key := t.QueueKey()
+		s.published[key] = append(s.published[key], t)
+	}
+}

@@ -1,0 +1,111 @@
+package catalog
+
+import (
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/index"
+	"github.com/gluedex/gluedex/internal/directory"
+)
+
+// View is the whole state at one revision. Nothing in it changes, so reading takes no lock.
+type View struct {
+	// Revision counts the changes to the grid, and is the same on every node.
+	Revision uint64
+	// Index holds the targets that are served: a queue that two sources publish is in it once.
+	Index     *index.Index
+	Directory *directory.Directory
+
+	sources    []*Source           // by name
+	contests   map[string][]string // the claims on queues that have several
+	tables     tables
+	superseded chan struct{}
+}
+
+// tables is the stored state beside the sources. A snapshot holds it as JSON.
+type tables struct {
+	// Members has the command version that each node understands.
+	Members    map[string]int `json:"members,omitempty"`
+	Registry   registryTable  `json:"registry,omitzero"`
+	Overrides  overrideTable  `json:"overrides,omitzero"`
+	Benchmarks benchmarkTable `json:"benchmarks,omitzero"`
+}
+
+// Superseded is closed when there is a later view.
+func (v *View) Superseded() <-chan struct{} { return v.superseded }
+
+// Sources returns the sources by name. The caller must not change the slice.
+func (v *View) Sources() []*Source { return v.sources }
+
+// Source returns the source with this name, or nil.
+func (v *View) Source(name string) *Source {
+	if i, found := v.findSource(name); found {
+		return v.sources[i]
+	}
+	return nil
+}
+
+func (v *View) findSource(name string) (int, bool) {
+	return slices.BinarySearchFunc(v.sources, name, func(s *Source, name string) int { return strings.Compare(s.Name, name) })
+}
+
+// Targets returns the index.
+func (v *View) Targets() *index.Index { return v.Index }
+
+// Publishes reports whether any source has an attribute of this name outside the schemas.
+func (v *View) Publishes(attribute string) bool {
+	attribute = strings.ToLower(attribute)
+	return slices.ContainsFunc(v.sources, func(s *Source) bool { return s.extraNames[attribute] })
+}
+
+// Contested reports whether another source publishes any queue of s.
+func (v *View) Contested(s *Source) bool {
+	for key := range s.queues {
+		if v.contests[key] != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// Served yields the targets of a source, less those that another source serves.
+func (v *View) Served(s *Source) iter.Seq[*glue.Target] {
+	return func(yield func(*glue.Target) bool) {
+		for key, targets := range s.queues {
+			if claims := v.contests[key]; claims != nil && claims[0] != s.Name {
+				continue
+			}
+			for i := range targets {
+				if !yield(&targets[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Problems returns the problems of a source's last push, and those that it has with other sources.
+func (v *View) Problems(s *Source) []glue.Problem {
+	var shared glue.Problems
+	if v.Contested(s) {
+		for _, key := range slices.Sorted(maps.Keys(s.queues)) {
+			if claims := v.contests[key]; claims != nil {
+				shared.Add(glue.Problem{Code: "duplicate-queue", Message: fmt.Sprintf(
+					"the queue %s is published by the sources %s; %s serves it", strings.TrimSpace(key), listed(claims), claims[0])})
+			}
+		}
+	}
+	return slices.Concat(s.Problems, shared.List())
+}
+
+func listed(names []string) string {
+	const most = 5
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
+}
