@@ -1,0 +1,136 @@
+package api
+
+import (
+	"errors"
+	"math"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gorilla/mux"
+
+	"github.com/gluedex/gluedex/internal/catalog"
+	"github.com/gluedex/gluedex/internal/node"
+	"github.com/gluedex/gluedex/internal/refusal"
+	"github.com/gluedex/gluedex/internal/suggest"
+)
+
+// defaultLimit is how many targets a reply has unless the request says.
+const defaultLimit = 100
+
+var freshnessParams = []string{"consistency", "min_revision"}
+
+// call is one request. A parameter that cannot be read sets err and gives its
+// default, so a handler reads them all and then checks once.
+type call struct {
+	w      http.ResponseWriter
+	r      *http.Request
+	params url.Values
+	err    error
+}
+
+// parseParams refuses what the route does not take, so that a slip is never an unfiltered answer.
+func (c *call) parseParams(r *route) (err error) {
+	if r.access == probes {
+		return nil
+	}
+	if c.params, err = url.ParseQuery(c.r.URL.RawQuery); err != nil {
+		return refusal.Malformed.Errorf("the query string is not URL-encoded (%v); with curl, use -G and --data-urlencode", err)
+	}
+	for name, values := range c.params {
+		if !slices.Contains(r.params, name) && (r.access != reads || !slices.Contains(freshnessParams, name)) {
+			return unknownParam(name, r)
+		}
+		if len(values) > 1 {
+			return refusal.Malformed.Errorf("the parameter %s is given %d times", name, len(values))
+		}
+	}
+	return nil
+}
+
+func unknownParam(name string, r *route) error {
+	known := r.params
+	if r.access == reads {
+		known = slices.Concat(known, freshnessParams)
+	}
+	hint := suggest.DidYouMean(name, known)
+	switch {
+	case strings.ContainsAny(name, " <>()\"!"):
+		hint = "; in a URL, write each & of an expression as %26"
+	case hint == "" && known != nil:
+		hint = "; it takes " + strings.Join(known, ", ")
+	}
+	return refusal.Malformed.Errorf("%s has no parameter %.100q%s", r.path, name, hint)
+}
+
+func (c *call) refuse(format string, args ...any) {
+	if c.err == nil {
+		c.err = refusal.Malformed.Errorf(format, args...)
+	}
+}
+
+// pathValue returns a variable of the route's path.
+func (c *call) pathValue(name string) string {
+	value, err := url.PathUnescape(mux.Vars(c.r)[name])
+	if err != nil {
+		c.refuse("the %s in the path is not URL-encoded: %v", name, err)
+	}
+	return value
+}
+
+func (c *call) text(name string) string { return c.params.Get(name) }
+
+// list reads a parameter of comma-separated items.
+func (c *call) list(name string) []string {
+	return strings.FieldsFunc(c.text(name), func(r rune) bool { return r == ',' || r == ' ' })
+}
+
+// count reads a whole number that is not negative, and may be of any size.
+func (c *call) count(name string, otherwise int) int {
+	text := strings.TrimSpace(c.text(name))
+	if text == "" {
+		return otherwise
+	}
+	n, err := strconv.ParseUint(text, 10, 64)
+	if err != nil && !errors.Is(err, strconv.ErrRange) {
+		c.refuse("%s must be a whole number from 0 up, not %.100q", name, text)
+		return otherwise
+	}
+	return int(min(n, math.MaxInt))
+}
+
+// flag reads a boolean, which is true if it is named with no value.
+func (c *call) flag(name string) bool {
+	text := strings.ToLower(c.text(name))
+	if text == "" {
+		return c.params.Has(name)
+	}
+	on, err := strconv.ParseBool(text)
+	if err != nil {
+		c.refuse("%s must be true or false, not %.100q", name, text)
+	}
+	return on
+}
+
+func (c *call) freshness() node.Freshness {
+	want := node.Freshness{MinRevision: uint64(c.count("min_revision", 0))}
+	switch text := c.text("consistency"); strings.ToLower(text) {
+	case "", "local":
+	case "strong":
+		want.Strong = true
+	default:
+		c.refuse("consistency must be local or strong, not %.100q", text)
+	}
+	return want
+}
+
+// view returns the state that a read is to be answered from, if all parameters so far could be read.
+func (s *server) view(c *call) (*catalog.View, error) {
+	want := c.freshness()
+	if c.err != nil {
+		return nil, c.err
+	}
+	return s.Node.Read(c.r.Context(), want)
+}

@@ -1,0 +1,114 @@
+package api
+
+import (
+	"encoding/json"
+	"net/http"
+	"strconv"
+	"sync"
+
+	"github.com/gluedex/gluedex/client/wire"
+	"github.com/gluedex/gluedex/internal/refusal"
+)
+
+var statusOf = map[refusal.Reason]int{
+	refusal.Malformed:   http.StatusBadRequest,
+	refusal.Forbidden:   http.StatusForbidden,
+	refusal.NotFound:    http.StatusNotFound,
+	refusal.Conflict:    http.StatusConflict,
+	refusal.TooLarge:    http.StatusRequestEntityTooLarge,
+	refusal.Unusable:    http.StatusUnprocessableEntity,
+	refusal.Unavailable: http.StatusServiceUnavailable,
+}
+
+// Header values that every reply shares, so that none allocates them.
+var (
+	jsonType    = []string{"application/json"}
+	problemType = []string{"application/problem+json"}
+	noSniff     = []string{"nosniff"}
+)
+
+func (s *server) fail(c *call, err error) {
+	status, refused := statusOf[refusal.ReasonOf(err)]
+	if !refused {
+		if c.r.Context().Err() == nil {
+			s.Logger.Error("a request failed", "method", c.r.Method, "path", c.r.URL.Path, "error", err)
+		}
+		status = http.StatusInternalServerError
+	}
+	if status == http.StatusServiceUnavailable {
+		c.w.Header().Set("Retry-After", "1")
+	}
+	c.problem(status, err.Error())
+}
+
+func (c *call) problem(status int, detail string) {
+	// It cannot fail to encode, and there is nobody to tell if it fails to arrive.
+	_ = c.send(status, problemType, wire.Error{Type: "about:blank", Title: http.StatusText(status), Status: status, Detail: detail})
+}
+
+// reply sends a value as JSON with the status 200.
+func (c *call) reply(v any) error { return c.send(http.StatusOK, jsonType, v) }
+
+func (c *call) send(status int, contentType []string, v any) error {
+	out := c.stream(status, contentType)
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false) // expressions are full of < and &&, and nosniff keeps the reply from being a page
+	if err := encoder.Encode(v); err != nil {
+		return err
+	}
+	out.close()
+	return nil
+}
+
+// flushBytes is how much of a long reply is held at a time.
+const flushBytes = 64 << 10
+
+// stream is a reply that is appended to. A short one goes out in one write, with its length.
+type stream struct {
+	w      http.ResponseWriter
+	status int // until it has been sent
+	buf    []byte
+	failed bool
+}
+
+var streamPool = sync.Pool{New: func() any { return new(stream) }}
+
+func (c *call) stream(status int, contentType []string) *stream {
+	header := c.w.Header()
+	header["Content-Type"], header["X-Content-Type-Options"] = contentType, noSniff
+	out := streamPool.Get().(*stream)
+	*out = stream{w: c.w, status: status, buf: out.buf[:0]}
+	return out
+}
+
+func (out *stream) Write(p []byte) (int, error) {
+	out.buf = append(out.buf, p...)
+	return len(p), nil
+}
+
+// next sends what has gathered, if that is much. It reports false once the client has gone.
+func (out *stream) next() bool {
+	if len(out.buf) >= flushBytes {
+		out.flush()
+	}
+	return !out.failed
+}
+
+func (out *stream) flush() {
+	if out.status != 0 {
+		out.w.WriteHeader(out.status)
+		out.status = 0
+	}
+	_, err := out.w.Write(out.buf)
+	out.buf, out.failed = out.buf[:0], err != nil
+}
+
+func (out *stream) close() {
+	if out.status != 0 {
+		out.w.Header()["Content-Length"] = []string{strconv.Itoa(len(out.buf))}
+	}
+	out.flush()
+	if out.w = nil; cap(out.buf) <= 4*flushBytes {
+		streamPool.Put(out)
+	}
+}

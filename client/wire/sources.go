@@ -1,0 +1,49 @@
+// Package wire holds the requests and replies of gluedex's HTTP API.
+package wire
+
+import "time"
+
+// Source describes what was last pushed under one name.
+type Source struct {
+	Name string `json:"source"`
+	// Revision is the one at which the push became visible. In a dry run it is the current one.
+	Revision uint64   `json:"revision"`
+	Format   string   `json:"format"`
+	Sites    []string `json:"sites"`
+	Entries  int      `json:"entries"`
+	// Targets counts those that another source serves too.
+	Targets      int       `json:"targets"`
+	ProblemCount int       `json:"problem_count"`
+	PushedAt     time.Time `json:"pushed_at"`
+	AgeS         int64     `json:"age_s"`
+	Stale        bool      `json:"stale"`
+}
+
+// Report is the reply to PUT and GET /v1/sources/{name}.
+type Report struct {
+	Source
+	Problems []Problem `json:"problems"`
+	DryRun   bool      `json:"dry_run,omitempty"`
+}
+
+// Problem is one fault in what a source published.
+type Problem struct {
+	// Severity is "error", "warning" or "info".
+	Severity string `json:"severity"`
+	Code     string `json:"code"`
+	Message  string `json:"message"`
+	Line     int    `json:"line,omitempty"`
+	DN       string `json:"dn,omitempty"`
+	Fix      string `json:"fix,omitempty"`
+}
+
+// Sources is the reply to GET /v1/sources.
+type Sources struct {
+	Revision uint64   `json:"revision"`
+	Sources  []Source `json:"sources"`
+}
+
+// Changed is the reply to a write that has nothing else to say, such as a DELETE.
+type Changed struct {
+	Revision uint64 `json:"revision"`
+}

@@ -1,0 +1,86 @@
+package wire
+
+import "strings"
+
+// Match is the body of POST /v1/match. Every field may be left out.
+type Match struct {
+	// Requirements and Rank are ClassAd expressions.
+	Requirements string   `json:"requirements,omitempty"`
+	Rank         string   `json:"rank,omitempty"`
+	VO           string   `json:"vo,omitempty"`
+	FQANs        []string `json:"fqans,omitempty"`
+	// Limit is 100 if it is nil.
+	Limit *int `json:"limit,omitempty"`
+	// Fields are those that each target should have; all if there are none.
+	Fields []string `json:"fields,omitempty"`
+	// Distinct is "queue" or "site", for only the best target of each.
+	Distinct string `json:"distinct,omitempty"`
+	Explain  bool   `json:"explain,omitempty"`
+}
+
+// Targets is the reply to GET /v1/targets, POST /v1/match and GET /v1/search.
+type Targets struct {
+	Revision uint64 `json:"revision"`
+	// Total counts past the limit.
+	Total   int      `json:"total"`
+	Targets []Target `json:"targets"`
+	TargetNotes
+}
+
+// TargetNotes are the parts of [Targets] that only some requests get.
+type TargetNotes struct {
+	Explain *Explanation `json:"explain,omitempty"`
+	// Facets count, for a search, the matching targets by the values of some fields.
+	Facets   map[string][]FacetCount `json:"facets,omitempty"`
+	Warnings []string                `json:"warnings,omitempty"`
+}
+
+// Target holds a target's fields by name. One that is unknown is absent.
+type Target map[string]any
+
+// Get returns a field, or a part of one such as "bench.hs06". It is nil if unknown.
+func (t Target) Get(name string) any {
+	if record, key, ok := strings.Cut(name, "."); ok {
+		parts, _ := t[record].(map[string]any)
+		return parts[key]
+	}
+	return t[name]
+}
+
+// Text returns a string field, or "" if it is unknown.
+func (t Target) Text(name string) string {
+	text, _ := t.Get(name).(string)
+	return text
+}
+
+// Number returns a numeric field, and whether it is known.
+func (t Target) Number(name string) (n float64, known bool) {
+	n, known = t.Get(name).(float64)
+	return n, known
+}
+
+// Explanation says where the targets of a match went.
+type Explanation struct {
+	// Summary names what left the match empty, or narrowed it most.
+	Summary string `json:"summary"`
+	// Targets counts them all. Of these, Serving take jobs now, and of those Usable admit the job's VO.
+	Targets int      `json:"targets"`
+	Serving int      `json:"serving"`
+	Usable  int      `json:"usable"`
+	Clauses []Clause `json:"clauses"`
+}
+
+// Clause is one operand of the requirements' top-level &&.
+type Clause struct {
+	Clause string `json:"clause"`
+	// Passed counts the usable targets that it lets through by itself, and Left
+	// those that pass it and all clauses before it.
+	Passed int `json:"passed"`
+	Left   int `json:"left"`
+}
+
+// FacetCount says how many targets have a value.
+type FacetCount struct {
+	Value string `json:"value"`
+	Count int    `json:"count"`
+}

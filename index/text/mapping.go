@@ -1,0 +1,92 @@
+package text
+
+import (
+	"strings"
+	"unicode"
+
+	"github.com/blevesearch/bleve/v2"
+	"github.com/blevesearch/bleve/v2/analysis"
+	"github.com/blevesearch/bleve/v2/analysis/analyzer/custom"
+	"github.com/blevesearch/bleve/v2/analysis/char/asciifolding"
+	"github.com/blevesearch/bleve/v2/analysis/token/lowercase"
+	"github.com/blevesearch/bleve/v2/analysis/tokenizer/character"
+	"github.com/blevesearch/bleve/v2/mapping"
+	"github.com/blevesearch/bleve/v2/registry"
+
+	"github.com/gluedex/gluedex/glue"
+)
+
+// searchedField is one field of the text index.
+type searchedField struct {
+	name  string
+	facet bool
+	from  []*glue.Field
+}
+
+var searched = []searchedField{
+	faceted("site"), faceted("vos"), faceted("platform"), faceted("os"), faceted("lrms"), faceted("ce_type"), faceted("status"),
+	words("source"), words("host"), words("queue"), words("environment"), words("os_version"), words("cpu_model"),
+	words("software"), words("close_storage"), words("tags"),
+	words("description", "GLUE2ShareDescription", "GlueSiteName", "GlueSiteDescription", "GlueSiteLocation"),
+}
+
+// words is a field that holds the target's field of that name, or else those given.
+func words(name string, from ...string) searchedField {
+	if from == nil {
+		from = []string{name}
+	}
+	s := searchedField{name: name}
+	for _, name := range from {
+		f, _ := glue.LookupField(name)
+		s.from = append(s.from, f)
+	}
+	return s
+}
+
+func faceted(name string) searchedField {
+	s := words(name)
+	s.facet = true
+	return s
+}
+
+const (
+	analyzerName = "gluedex_words"
+	facetPrefix  = "whole_"
+)
+
+// Grid names are glued together with dots, dashes and slashes, so a word is any
+// run of letters and digits, and "BLAST-2.1" is searched for as a phrase.
+func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+func init() {
+	_ = registry.RegisterTokenizer(analyzerName, func(map[string]any, *registry.Cache) (analysis.Tokenizer, error) {
+		return character.NewCharacterTokenizer(isWordRune), nil
+	}) // it fails only for a name that is taken
+}
+
+// splitWords returns the words of a query as the index holds them.
+func splitWords(text string) []string {
+	folded := asciifolding.New().Filter([]byte(text))
+	return strings.FieldsFunc(strings.ToLower(string(folded)), func(r rune) bool { return !isWordRune(r) })
+}
+
+func newMapping() (mapping.IndexMapping, error) {
+	m := bleve.NewIndexMapping()
+	m.DefaultMapping = bleve.NewDocumentStaticMapping()
+	m.DefaultMapping.AddSubDocumentMapping("_all", bleve.NewDocumentDisabledMapping())
+	for _, s := range searched {
+		mappings := []*mapping.FieldMapping{{Type: "text", Analyzer: analyzerName, Index: true, IncludeTermVectors: true}}
+		if s.facet {
+			whole := bleve.NewKeywordFieldMapping()
+			whole.Name, whole.Store, whole.IncludeInAll, whole.IncludeTermVectors = facetPrefix+s.name, false, false, false
+			mappings = append(mappings, whole)
+		}
+		m.DefaultMapping.AddFieldMappingsAt(s.name, mappings...)
+	}
+	return m, m.AddCustomAnalyzer(analyzerName, map[string]any{
+		"type":          custom.Name,
+		"char_filters":  []string{asciifolding.Name},
+		"tokenizer":     analyzerName,
+		"token_filters": []string{lowercase.Name},
+	})
+}

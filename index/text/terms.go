@@ -1,0 +1,135 @@
+package text
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/blevesearch/bleve/v2"
+	"github.com/blevesearch/bleve/v2/search/query"
+
+	"github.com/gluedex/gluedex/internal/refusal"
+	"github.com/gluedex/gluedex/internal/suggest"
+)
+
+const (
+	maxQueryBytes = 1000
+	maxWords      = 32
+)
+
+// term is one part of a search: [-][field:]text[* or ~N], where text may be quoted.
+type term struct {
+	written  string
+	excluded bool
+	field    string // "" for all
+	words    []string
+	quoted   bool
+	prefix   bool // the last word is the start of one
+	edits    int  // by which each word may differ
+}
+
+var termPattern = regexp.MustCompile(`([-+]?)(?:([A-Za-z_]+):)?("[^"]*"?|[^\s"*~]+)(\*|~[0-2]?)?`)
+
+func parseTerms(q string) ([]term, error) {
+	if len(q) > maxQueryBytes {
+		return nil, refusal.Malformed.Errorf("q is longer than the limit of %d bytes", maxQueryBytes)
+	}
+	var terms []term
+	count := 0
+	for _, m := range termPattern.FindAllStringSubmatch(q, -1) {
+		t := term{written: m[0], excluded: m[1] == "-", words: splitWords(m[3]), quoted: m[3][0] == '"', prefix: m[4] == "*"}
+		if edits, fuzzy := strings.CutPrefix(m[4], "~"); fuzzy {
+			t.edits = map[string]int{"": 1, "1": 1, "2": 2}[edits]
+		}
+		if err := t.setField(strings.ToLower(m[2]), m[3]); err != nil {
+			return nil, err
+		}
+		if count += len(t.words); count > maxWords {
+			return nil, refusal.Malformed.Errorf("q has more than the limit of %d words", maxWords)
+		}
+		if len(t.words) > 0 {
+			terms = append(terms, t)
+		}
+	}
+	if terms == nil && strings.Trim(q, " *") != "" {
+		return nil, refusal.Malformed.Errorf("q has no letter or digit to search for")
+	}
+	return terms, nil
+}
+
+func (t *term) setField(name, text string) error {
+	if name == "vo" {
+		name = "vos"
+	}
+	var names []string
+	for _, s := range searched {
+		names = append(names, s.name)
+	}
+	switch {
+	case name == "", strings.HasPrefix(text, "//"): // the scheme of a URL says nothing
+	case slices.Contains(names, name):
+		t.field = name
+	case suggest.Nearest(name, names) != "":
+		return refusal.Malformed.Errorf("q: %s is not a field that is searched%s", name, suggest.DidYouMean(name, names))
+	default:
+		t.words = append(splitWords(name), t.words...)
+	}
+	return nil
+}
+
+// loosened returns what to try, in order, for a plain word that nothing has.
+// Words with digits are names and versions, where a near miss is another thing.
+func (t term) loosened() []term {
+	word := t.words[0]
+	if len(t.words) > 1 || t.excluded || t.quoted || t.prefix || t.edits > 0 || len(word) < 3 || strings.ContainsFunc(word, unicode.IsDigit) {
+		return nil
+	}
+	asPrefix, misspelt := t, t
+	asPrefix.prefix, asPrefix.written = true, t.written+"*"
+	misspelt.edits, misspelt.written = 1, t.written+"~"
+	if len(word) < 4 {
+		return []term{asPrefix}
+	}
+	return []term{asPrefix, misspelt}
+}
+
+func (t term) query() query.Query {
+	inAny := bleve.NewDisjunctionQuery()
+	for _, s := range searched {
+		if t.field == "" || t.field == s.name {
+			inAny.AddQuery(t.queryIn(s.name))
+		}
+	}
+	return inAny
+}
+
+func (t term) queryIn(field string) query.Query {
+	words, all := t.words, bleve.NewConjunctionQuery()
+	add := func(q query.FieldableQuery) {
+		q.SetField(field)
+		all.AddQuery(q)
+	}
+	if t.prefix {
+		add(bleve.NewPrefixQuery(words[len(words)-1]))
+		words = words[:len(words)-1]
+	}
+	switch {
+	case t.edits > 0:
+		for _, word := range words {
+			fuzzy := bleve.NewFuzzyQuery(word)
+			fuzzy.SetFuzziness(t.edits)
+			add(fuzzy)
+		}
+	case len(words) == 1:
+		add(bleve.NewTermQuery(words[0]))
+	case len(words) > 1:
+		add(bleve.NewPhraseQuery(words, field))
+	}
+	return all
+}
+
+func (t term) replacedBy(looser term) string {
+	return fmt.Sprintf("nothing has the word %s, so %s was searched for", t.written, looser.written)
+}

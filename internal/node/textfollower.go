@@ -1,0 +1,162 @@
+package node
+
+import (
+	"context"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/index/text"
+	"github.com/gluedex/gluedex/internal/catalog"
+	"github.com/gluedex/gluedex/internal/refusal"
+)
+
+// textRest lets changes gather between two updates of the text index, unless a search waits.
+const textRest = 250 * time.Millisecond
+
+// followWithText keeps the text index at the latest view, off the write path.
+func (n *Node) followWithText(ctx context.Context) {
+	_ = n.awaitStart(ctx) // with no leader and no data there is nothing to index, which is no fault
+	f := n.text
+	for {
+		view := n.View()
+		if err := f.update(ctx, view); err != nil && ctx.Err() == nil {
+			n.log.Error("the text index failed, and will be made anew", "error", err)
+			if f.discard(); !sleep(ctx, 5*time.Second) {
+				return
+			}
+			continue
+		}
+		select {
+		case <-view.Superseded():
+		case <-f.wanted:
+			continue
+		case <-ctx.Done():
+			return
+		}
+		select {
+		case <-time.After(textRest):
+		case <-f.wanted:
+		}
+	}
+}
+
+// textFollower owns the text index. Only followWithText changes it.
+type textFollower struct {
+	dir string
+	log *slog.Logger
+
+	state      atomic.Pointer[textState]
+	wanted     chan struct{}
+	distrusted atomic.Pointer[text.Index]
+
+	index   *text.Index
+	indexed map[string]indexedSource
+}
+
+// textState is how far the index has come. Before its first full update, index is nil.
+type textState struct {
+	index      *text.Index
+	revision   uint64
+	superseded chan struct{}
+}
+
+type indexedSource struct {
+	source    *catalog.Source
+	contested bool // so what it serves may change though it does not
+}
+
+func newTextFollower(dir string, log *slog.Logger) *textFollower {
+	f := &textFollower{dir: dir, log: log, wanted: make(chan struct{}, 1)}
+	f.state.Store(&textState{superseded: make(chan struct{})})
+	return f
+}
+
+func (f *textFollower) update(ctx context.Context, view *catalog.View) (err error) {
+	if f.index != nil && f.distrusted.Load() == f.index {
+		f.discard()
+	}
+	if f.index == nil {
+		if f.index, err = text.Create(f.dir); err != nil {
+			return err
+		}
+	}
+	indexed := make(map[string]indexedSource, len(view.Sources()))
+	for _, s := range view.Sources() {
+		now := indexedSource{s, view.Contested(s)}
+		if indexed[s.Name] = now; now != f.indexed[s.Name] || now.contested {
+			if err := f.index.Put(s.Name, view.Served(s)); err != nil {
+				return err
+			}
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+	for name := range f.indexed {
+		if view.Source(name) == nil {
+			if err := f.index.Put(name, func(func(*glue.Target) bool) {}); err != nil {
+				return err
+			}
+		}
+	}
+	if err := f.index.Flush(); err != nil {
+		return err
+	}
+	f.indexed = indexed
+	f.publish(f.index, view.Revision)
+	return nil
+}
+
+func (f *textFollower) publish(index *text.Index, revision uint64) {
+	close(f.state.Swap(&textState{index, revision, make(chan struct{})}).superseded)
+}
+
+// await returns the index once it has reached the revision that is needed. It
+// gives it a moment to reach the one that is hoped for, which is all that a small change takes.
+func (f *textFollower) await(ctx context.Context, needed, hoped uint64) (*textState, error) {
+	patience := time.After(textRest)
+	for {
+		state := f.state.Load()
+		if state.index != nil && state.revision >= max(needed, hoped) {
+			return state, nil
+		}
+		f.nudge()
+		select {
+		case <-state.superseded:
+		case <-patience:
+			hoped = 0
+		case <-ctx.Done():
+			return nil, refusal.Unavailable.Errorf("the text index is still being built")
+		}
+	}
+}
+
+func (f *textFollower) nudge() {
+	select {
+	case f.wanted <- struct{}{}:
+	default:
+	}
+}
+
+// distrust has an index that failed a search made anew.
+func (f *textFollower) distrust(index *text.Index) {
+	f.distrusted.Store(index)
+	f.nudge()
+}
+
+func (f *textFollower) discard() {
+	f.publish(nil, 0)
+	if err := f.close(); err != nil {
+		f.log.Warn("closing the text index", "error", err)
+	}
+	f.index, f.indexed = nil, nil
+}
+
+func (f *textFollower) close() error {
+	if f.index == nil {
+		return nil
+	}
+	return f.index.Close()
+}

@@ -1,0 +1,63 @@
+package server
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+)
+
+// ports are a server's listeners. Only http is always there.
+type ports struct {
+	http, ldap, raft net.Listener
+}
+
+func listen(config Config) (p ports, err error) {
+	raftAddress := ""
+	switch {
+	case config.HTTPAddress == "":
+		return p, errors.New("--http needs an address")
+	case config.Raft != nil:
+	case len(config.Peers) == 0:
+		raftAddress = config.RaftAddress
+	case config.Name == "":
+		return p, errors.New("--peers needs --node, to say which of them this is")
+	case config.Peers[config.Name] == "":
+		return p, fmt.Errorf("--node %s is not among --peers", config.Name)
+	default:
+		raftAddress = cmp.Or(config.RaftAddress, config.Peers[config.Name])
+	}
+	p.raft = config.Raft
+	for _, port := range []struct {
+		flag, address string
+		listener      *net.Listener
+	}{{"--http", config.HTTPAddress, &p.http}, {"--ldap", config.LDAPAddress, &p.ldap}, {"--raft", raftAddress, &p.raft}} {
+		if port.address == "" {
+			continue
+		}
+		if *port.listener, err = listenOn(port.address, config.Insecure); err != nil {
+			p.close()
+			return ports{}, fmt.Errorf("%s %s: %w", port.flag, port.address, err)
+		}
+	}
+	return p, nil
+}
+
+func listenOn(address string, insecure bool) (net.Listener, error) {
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	if !insecure && !resolved.IP.IsLoopback() {
+		return nil, errors.New("this is not a loopback address, and there is no TLS or authentication; on a network that you trust, add --insecure")
+	}
+	return net.Listen("tcp", resolved.String())
+}
+
+func (p ports) close() {
+	for _, l := range []net.Listener{p.http, p.ldap, p.raft} {
+		if l != nil {
+			_ = l.Close() // nothing was served on it
+		}
+	}
+}
