@@ -1,0 +1,71 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gluedex/gluedex/client/wire"
+	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/internal/table"
+)
+
+var defaultColumns = []string{
+	"site", "host", "queue", "vos", "node_cores", "node_memory_mb", "bench.hs06", "free_slots", "waiting_jobs", "estimated_wait_s",
+}
+
+// listing holds the flags of a command that prints targets.
+type listing struct {
+	remote
+	output
+	limit  int
+	fields []string
+}
+
+func (l *listing) addFlags(cmd *cobra.Command, limit int) {
+	l.addReadFlags(cmd)
+	l.output.addFlags(cmd)
+	cmd.Flags().IntVarP(&l.limit, "limit", "n", limit, "the most targets to print")
+	cmd.Flags().StringSliceVarP(&l.fields, "fields", "f", nil, "the `names` of the fields to print, separated by commas")
+}
+
+// columns returns the fields to ask for. Unless told, JSON has them all and a table has these.
+func (l *listing) columns(otherwise ...string) []string {
+	for i, name := range l.fields {
+		l.fields[i] = strings.TrimSpace(name)
+	}
+	if l.fields == nil && !l.json {
+		l.fields = otherwise
+	}
+	return l.fields
+}
+
+func (l *listing) printTargets(cmd *cobra.Command, reply *wire.Targets, ranked bool) error {
+	t := &table.Table{Header: l.fields}
+	if ranked && !slices.Contains(t.Header, "rank") {
+		t.Header = append([]string{"rank"}, t.Header...)
+	}
+	for _, target := range reply.Targets {
+		row := make([]any, len(t.Header))
+		for i, name := range t.Header {
+			f, _ := glue.LookupField(name) // for the spelling that the reply has
+			row[i] = target.Get(f.Name)
+		}
+		t.Add(row...)
+	}
+	if err := l.print(cmd, reply, t); err != nil {
+		return err
+	}
+	for _, warning := range reply.Warnings {
+		remark(cmd, "warning: %s", warning)
+	}
+	switch {
+	case l.json:
+	case len(reply.Targets) < reply.Total:
+		remark(cmd, "%d of %s; --limit prints more", len(reply.Targets), count(reply.Total, "target"))
+	case l.forPeople():
+		remark(cmd, "%s", count(reply.Total, "target"))
+	}
+	return nil
+}

@@ -1,0 +1,71 @@
+// Command gluedex is a grid information service: its server, and the commands
+// that sites, brokers and admins talk to it with. Run "gluedex help".
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gluedex/gluedex/internal/table"
+)
+
+// The groups of the help text, by who uses their commands.
+const (
+	forBrokers = "brokers"
+	forSites   = "sites"
+	forAdmins  = "admins"
+)
+
+var root = &cobra.Command{
+	Use:           "gluedex",
+	Short:         "gluedex tells brokers which grid resources fit a job, and which is best",
+	SilenceUsage:  true,
+	SilenceErrors: true,
+}
+
+// register adds subcommands. Each file calls it for its own.
+func register(group string, commands ...*cobra.Command) {
+	for _, cmd := range commands {
+		cmd.GroupID = group
+		root.AddCommand(cmd)
+	}
+}
+
+// errReported ends the program with status 1 after a command has said why itself.
+var errReported = errors.New("already reported")
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // so that a second signal kills
+
+	root.AddGroup(
+		&cobra.Group{ID: forBrokers, Title: "Finding resources:"},
+		&cobra.Group{ID: forSites, Title: "Publishing a site:"},
+		&cobra.Group{ID: forAdmins, Title: "Running a cluster:"},
+	)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nsee %s --help", err, cmd.CommandPath())
+	})
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	if !errors.Is(err, errReported) {
+		for line := range strings.Lines(err.Error()) {
+			if line = strings.TrimSpace(line); line != "" {
+				fmt.Fprintln(os.Stderr, "gluedex:", table.Printable(line))
+			}
+		}
+	}
+	return 1
+}

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"fmt"
+	"log/slog"
+	"net"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gluedex/gluedex/internal/node"
+	"github.com/gluedex/gluedex/internal/server"
+)
+
+func init() { register(forAdmins, serveCommand()) }
+
+func serveCommand() *cobra.Command {
+	var config server.Config
+	var peers []string
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run a node",
+		Long: `Run a node. Without --peers it is a cluster of one. With them, start every node
+with the same list, in any order.`,
+		Example: `  gluedex serve
+  gluedex serve --data n1 --http 127.0.0.1:2181 --node n1 \
+      --peers n1=127.0.0.1:2191,n2=127.0.0.1:2192,n3=127.0.0.1:2193`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if config.Peers, err = parsePeers(peers); err != nil {
+				return err
+			}
+			if !cmd.Flags().Changed("expire-after") {
+				config.ExpireAfter = 0 // which then makes room for a long --stale-after
+			}
+			config.Logger = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+			s, err := server.Start(config)
+			if err != nil {
+				return err
+			}
+			return s.Wait(cmd.Context())
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&config.Dir, "data", "gluedex-data", "the `folder` that holds the node's log and snapshots")
+	flags.StringVar(&config.HTTPAddress, "http", defaultAddress, "the `address` to serve HTTP on")
+	flags.StringVar(&config.LDAPAddress, "ldap", "", "the `address` to serve LDAP on, as a top BDII does")
+	flags.StringVar(&config.Name, "node", "", "this node's `name` among the peers")
+	flags.StringVar(&config.RaftAddress, "raft", "", "the `address` to listen on for the other nodes (default this node's in --peers)")
+	flags.StringSliceVar(&peers, "peers", nil, "every node's Raft address, as `name=host:port,...`")
+	flags.DurationVar(&config.StaleAfter, "stale-after", node.DefaultStaleAfter, "how long a source may be silent before it takes no jobs")
+	flags.DurationVar(&config.ExpireAfter, "expire-after", node.DefaultExpireAfter, "how long a source may be silent before it is removed")
+	flags.BoolVar(&config.Insecure, "insecure", false, "listen beyond loopback, though anyone who can connect can then write")
+	addPullFlags(flags, &config.Pull)
+	addBenchmarkFlags(flags, &config.Benchmarks)
+	return cmd
+}
+
+func parsePeers(items []string) (map[string]string, error) {
+	peers := map[string]string{}
+	for _, item := range items {
+		if strings.TrimSpace(item) == "" {
+			continue
+		}
+		name, address, _ := strings.Cut(item, "=")
+		name, address = strings.TrimSpace(name), strings.TrimSpace(address)
+		if host, _, err := net.SplitHostPort(address); err != nil || name == "" || host == "" {
+			return nil, fmt.Errorf("--peers: %q is not name=host:port", item)
+		}
+		if peers[name] != "" {
+			return nil, fmt.Errorf("--peers names %s twice", name)
+		}
+		peers[name] = address
+	}
+	return peers, nil
+}

@@ -1,0 +1,125 @@
+// Package examplegrid makes up a grid under example.org, of any size, for the
+// demo, tests and benchmarks. Its sites have about 30 targets each, use either
+// schema, and some of them publish the placeholders that real ones do.
+package examplegrid
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+)
+
+// Site is one site at one refresh.
+type Site struct {
+	Name string
+
+	domain  string
+	glue2   bool
+	refresh int
+	farms   []farm
+}
+
+type farm struct {
+	host, lrms string
+	software   []string
+	kinds      []nodeKind
+	queues     []queue
+}
+
+type nodeKind struct {
+	processor
+	name               string
+	cores, memory, num int
+}
+
+type processor struct {
+	model, platform string
+	hs06            float64
+}
+
+type queue struct {
+	name, state string
+	minutes     int
+	loads       []load
+}
+
+type load struct {
+	vo                           string
+	running, waiting, free, wait int
+}
+
+var (
+	trees = strings.Fields(`ALDER BIRCH CEDAR DOGWOOD ELM FIR GINKGO HAZEL IROKO JUNIPER KAURI LARCH
+		MAPLE NUTMEG OAK PINE QUINCE ROWAN SPRUCE TEAK UMBRELLA VIBURNUM WILLOW YEW`)
+	vos        = strings.Fields("atlas cms lhcb alice biomed dune belle ilc lsst virgo")
+	software   = strings.Fields("BLAST-2.1 BLAST-2.15 GROMACS-2023.3 GROMACS-2024.2 ROOT-6.30 GEANT4-11.2 OPENMPI-4.1 PYTHON-3.11 R-4.3 LAMMPS-2023")
+	processors = []processor{
+		{"AMD EPYC 7713", "x86_64", 17}, {"AMD EPYC 9554", "x86_64", 22}, {"Intel Xeon Gold 6248", "x86_64", 12},
+		{"Intel Xeon Platinum 8480+", "x86_64", 18}, {"Ampere Altra Max", "aarch64", 16},
+	}
+	queueKinds = []queue{{name: "short", minutes: 240}, {name: "grid", minutes: 1440}, {name: "long", minutes: 5760}, {name: "multicore", minutes: 2880}}
+)
+
+// NewSite returns the site with this number. Only its load and its timestamps differ between refreshes.
+func NewSite(number, refresh int) Site {
+	fixed := rand.New(rand.NewPCG(uint64(number), 0))
+	moving := rand.New(rand.NewPCG(uint64(number), uint64(refresh)+1))
+	s := Site{Name: trees[number%len(trees)], glue2: fixed.IntN(3) > 0, refresh: refresh}
+	if round := number / len(trees); round > 0 {
+		s.Name += fmt.Sprintf("-%d", round+1)
+	}
+	s.domain = strings.ToLower(s.Name) + ".example.org"
+	served, unreachable := pick(fixed, vos, 2+fixed.IntN(5)), number%12 == 7
+
+	for i := range 1 + fixed.IntN(2) {
+		f := farm{
+			host: fmt.Sprintf("ce%d.%s", i+1, s.domain), lrms: pick(fixed, []string{"slurm", "condor", "pbs"}, 1)[0],
+			software: pick(fixed, software, 3+fixed.IntN(7)),
+		}
+		for j, p := range pick(fixed, processors, 1+fixed.IntN(3)) {
+			p.hs06 = float64(int(p.hs06*(85+30*fixed.Float64()))) / 100
+			cores := 32 << fixed.IntN(3)
+			f.kinds = append(f.kinds, nodeKind{p, fmt.Sprintf("%s-rack%d", f.host, j+1), cores, cores * 2000 << fixed.IntN(3), 10 + fixed.IntN(90)})
+		}
+		for _, q := range pick(fixed, queueKinds, 1+fixed.IntN(4)) {
+			if q.state = "production"; fixed.IntN(15) == 0 {
+				q.state = "draining"
+			}
+			for _, vo := range served {
+				q.loads = append(q.loads, newLoad(moving, vo, unreachable))
+			}
+			f.queues = append(f.queues, q)
+		}
+		s.farms = append(s.farms, f)
+	}
+	return s
+}
+
+func newLoad(r *rand.Rand, vo string, unreachable bool) load {
+	l := load{vo: vo, running: r.IntN(1500)}
+	switch {
+	case unreachable: // what a provider publishes when the batch system does not answer
+		l.waiting, l.wait = 444444, 2146660842
+	case r.IntN(3) == 0:
+		l.free = 1 + r.IntN(600)
+	default:
+		l.waiting = 1 + r.IntN(400)
+		l.wait = l.waiting * (10 + r.IntN(90))
+	}
+	return l
+}
+
+func pick[T any](r *rand.Rand, from []T, n int) []T {
+	from = slices.Clone(from)
+	r.Shuffle(len(from), func(i, j int) { from[i], from[j] = from[j], from[i] })
+	return from[:n]
+}
+
+func (f farm) slots() int {
+	slots := 0
+	for _, k := range f.kinds {
+		slots += k.cores * k.num
+	}
+	return slots
+}
