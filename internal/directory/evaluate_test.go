@@ -26,6 +26,7 @@ func TestMatching(t *testing.T) {
 		{"(GLUE2PolicyRule=VO:cms*s)", no, no},
 		{"(GLUE2EntityName=*ich  f*)", yes, yes},
 		{"(GLUE2EntityName=Zür *)", no, no},
+		{"(GLUE2EntityName=Z* )", yes, yes},
 		{"(GLUE2BenchmarkValue>=1)", undefined, undefined},
 		{"(GlueCEStateFreeCPUs>=9)", yes, yes},
 		{"(GlueCEStateFreeCPUs~=10)", yes, yes},

@@ -103,12 +103,12 @@ func (r rule) keys(value string) iter.Seq[string] {
 
 // fold makes one space of each run of them, and drops those at the ends that
 // are asked for. In ASCII text slapd drops them at both ends of every piece of
-// a substring, and in other text it keeps one where nothing else is left.
+// a substring, and in other text it keeps a first space that stands alone.
 func (r rule) fold(text string, trimStart, trimEnd bool) string {
 	for strings.Contains(text, "  ") {
 		text = strings.ReplaceAll(text, "  ", " ")
 	}
-	if text == " " && !r.isASCII() {
+	if text == " " && trimStart && !r.isASCII() {
 		return text
 	}
 	if trimStart || r.isASCII() {
