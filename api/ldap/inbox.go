@@ -3,6 +3,7 @@ package ldap
 import (
 	"bufio"
 	"net"
+	"runtime"
 	"slices"
 	"time"
 )
@@ -82,6 +83,7 @@ func (b *inbox) readAhead() {
 		m, err := readMessage(b.reader)
 		ahead <- arrival{m, err}
 	}()
+	runtime.Gosched() // on a busy server, a request that is already there would wait for this search
 }
 
 // close closes the socket, and waits until nothing reads it.
