@@ -3,36 +3,62 @@
 package importers
 
 import (
-	"bufio"
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/gluedex/gluedex/glue"
 	"github.com/gluedex/gluedex/importers/ldif"
 	"github.com/gluedex/gluedex/internal/charset"
 )
 
-// headBytes is how much of a body is looked at to say what it is.
-const headBytes = 4 << 10
+// format is a kind of document that is read whole. Its text is UTF-8 with no byte
+// order mark, whatever an XML declaration in it says; line ends are as they were sent.
+type format struct {
+	name string
+	// recognise takes broken and cut-short documents too, so that read can say what is wrong.
+	recognise func(text string) bool
+	read      func(text string) (*glue.Document, error)
+}
+
+// formats are tried in order.
+var formats = slices.Concat([]format{}, batchFormats)
 
 // Read reads a resource description. A document that is broken, or has no usable
 // entry, is an error that names the cause. Lesser faults are the document's problems.
 func Read(r io.Reader) (*glue.Document, error) {
-	body := bufio.NewReaderSize(charset.NewReader(r), headBytes)
-	head, err := body.Peek(headBytes)
-	if err != nil && !errors.Is(err, io.EOF) {
+	r = charset.NewReader(r)
+	head, whole, err := readHead(r)
+	if err != nil {
 		return nil, err
 	}
-	head = slices.Clone(bytes.TrimSpace(head))
-	doc, err := ldif.Read(body)
+	if whole {
+		text := charset.String(head)
+		for _, f := range formats {
+			if f.recognise(text) {
+				return f.readUsable(text)
+			}
+		}
+	}
+	doc, err := ldif.Read(io.MultiReader(bytes.NewReader(head), r))
 	if err != nil {
 		return nil, err
 	}
 	if !doc.Usable() {
-		return nil, fmt.Errorf("no usable entry: %s", whyUnusable(doc, head))
+		return nil, fmt.Errorf("no usable entry: %s", whyUnusable(doc, bytes.TrimSpace(head)))
+	}
+	return doc, nil
+}
+
+func (f format) readUsable(text string) (*glue.Document, error) {
+	doc, err := f.read(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.name, err)
+	}
+	if !doc.Usable() {
+		return nil, fmt.Errorf("no usable entry: the body is %s, but describes no resource", f.name)
 	}
 	return doc, nil
 }
@@ -52,7 +78,7 @@ func whyUnusable(doc *glue.Document, head []byte) string {
 		return "the search found no entries"
 	case bytes.IndexByte(head, 0) >= 0:
 		return "the body is binary, or UTF-16 without a byte order mark; send LDIF as UTF-8, plain or in gzip"
-	case bytes.Contains(bytes.ToLower(head), []byte("<html")):
+	case strings.Contains(strings.ToLower(string(head)), "<html"):
 		return "the body is an HTML page, not LDIF"
 	case head[0] == '<':
 		return "the body is XML, not LDIF"

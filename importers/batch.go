@@ -1,0 +1,4 @@
+package importers
+
+// batchFormats are those of batch systems and site files.
+var batchFormats = []format{}

@@ -1,0 +1,219 @@
+package synth
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gluedex/gluedex/glue"
+)
+
+// undefined is GLUE's own word for a mandatory value that is not known.
+const undefined = "UNDEFINEDVALUE"
+
+// serviceWriter writes the entries of one service. All lie below it, because ARC's
+// clients go by DN, and all have their keys too, because DIRAC goes by those.
+type serviceWriter struct {
+	*Writer
+	*Service
+	// scope makes IDs unique in a grid: the first host, or else the site.
+	scope, id string
+	dn        glue.DN
+	ways      []access
+	kinds     map[string]*NodeKind
+}
+
+func writeService(site *Writer, s *Service) {
+	w := serviceWriter{Writer: site, Service: s, scope: site.Site, kinds: map[string]*NodeKind{}}
+	w.resolveEndpoints()
+	serviceType := "org.ogf.glue.computing"
+	if len(w.ways) > 0 {
+		w.scope, serviceType = cmp.Or(w.ways[0].host, w.scope), cmp.Or(w.ways[0].serviceType, serviceType)
+	}
+	w.id = w.idOf("ComputingService")
+	w.dn = w.Add(w.Group, NewEntry("GLUE2ComputingService", w.id, s.Line).
+		Text("GLUE2EntityName", s.Name).
+		Text("GLUE2ServiceType", serviceType).
+		Text("GLUE2ServiceCapability", "executionmanagement.jobexecution").
+		Text("GLUE2ServiceQualityLevel", "production").
+		Text("GLUE2ServiceAdminDomainForeignKey", w.Site).
+		extra(s.Extra))
+
+	var vos []string
+	for _, q := range s.Queues {
+		vos = append(vos, q.VOs...)
+	}
+	// A queue with no rules of its own would inherit the endpoints', so then they get none.
+	if slices.ContainsFunc(s.Queues, func(q Queue) bool { return Rules(q.VOs) == nil }) {
+		vos = nil
+	}
+	rules := Rules(vos)
+	for _, a := range w.ways {
+		w.endpoint(a, rules)
+	}
+	for i := range s.Pools {
+		w.pool(&s.Pools[i])
+	}
+	for i := range s.Queues {
+		w.queue(&s.Queues[i])
+	}
+	for _, storage := range s.CloseStorage {
+		w.Add(w.dn, NewEntry("GLUE2ToStorageService", w.idOf("ToStorageService", storage), s.Line).
+			Text("GLUE2ToStorageServiceLocalPath", undefined).
+			Text("GLUE2ToStorageServiceRemotePath", undefined).
+			Text("GLUE2ToStorageServiceComputingServiceForeignKey", w.id).
+			Text("GLUE2ToStorageServiceStorageServiceForeignKey", storage))
+	}
+}
+
+// resolveEndpoints orders the endpoints as glue.Derive does, so that the host in IDs is the targets'.
+func (w *serviceWriter) resolveEndpoints() {
+	for i := range w.Endpoints {
+		if a := resolve(&w.Endpoints[i]); a.address != "" {
+			a.id = a.endpointID(w.Name)
+			w.ways = append(w.ways, a)
+		}
+	}
+	slices.SortStableFunc(w.ways, func(a, b access) int { return strings.Compare(strings.ToLower(a.id), strings.ToLower(b.id)) })
+	w.ways = slices.CompactFunc(w.ways, func(a, b access) bool { return strings.EqualFold(a.id, b.id) })
+}
+
+func (w *serviceWriter) idOf(kind string, parts ...string) string {
+	return ID(kind, append([]string{w.scope, w.Name}, parts...)...)
+}
+
+func (w *serviceWriter) endpoint(a access, rules []string) {
+	dn := w.Add(w.dn, NewEntry("GLUE2ComputingEndpoint", a.id, a.Line).
+		Text("GLUE2EndpointURL", a.address).
+		Text("GLUE2EndpointCapability", "executionmanagement.jobcreation", "executionmanagement.jobexecution").
+		Text("GLUE2EndpointInterfaceName", a.iface).
+		Text("GLUE2EndpointImplementationName", a.implementation).
+		Text("GLUE2EndpointImplementationVersion", a.Version).
+		Text("GLUE2EndpointQualityLevel", "production").
+		Text("GLUE2EndpointHealthState", a.Health).
+		Text("GLUE2EndpointServingState", a.State).
+		Text("GLUE2EndpointServiceForeignKey", w.id).
+		Text("GLUE2ComputingEndpointComputingServiceForeignKey", w.id).
+		extra(a.Extra))
+	if rules != nil {
+		w.Add(dn, NewEntry("GLUE2AccessPolicy", a.id+":policy", a.Line).
+			Text("GLUE2PolicyScheme", "basic").
+			Text("GLUE2PolicyRule", rules...).
+			Text("GLUE2AccessPolicyEndpointForeignKey", a.id))
+	}
+}
+
+func (w *serviceWriter) pool(p *Pool) {
+	// DIRAC takes the batch system's name from the end of this ID.
+	id := w.idOf("ComputingManager", p.Name, strings.ToLower(p.LRMS))
+	dn := w.Add(w.dn, NewEntry("GLUE2ComputingManager", id, p.Line).
+		Text("GLUE2ManagerProductName", p.LRMS).
+		Text("GLUE2ManagerProductVersion", p.LRMSVersion).
+		Count("GLUE2ComputingManagerTotalSlots", p.TotalSlots).
+		Count("GLUE2ComputingManagerTotalLogicalCPUs", p.TotalSlots).
+		Text("GLUE2ManagerServiceForeignKey", w.id).
+		Text("GLUE2ComputingManagerComputingServiceForeignKey", w.id).
+		extra(p.Extra))
+	w.installed(dn, id, "", p.Benchmarks, p.Software, p.Line)
+	for i := range p.Nodes {
+		w.nodes(&p.Nodes[i], dn, id)
+	}
+}
+
+func (w *serviceWriter) nodes(n *NodeKind, manager glue.DN, managerID string) {
+	id := w.idOf("ExecutionEnvironment", n.Name)
+	w.kinds[n.Name] = n
+	e := NewEntry("GLUE2ExecutionEnvironment", id, n.Line).
+		Text("GLUE2EntityName", n.Name).
+		Text("GLUE2ExecutionEnvironmentPlatform", n.Platform).
+		Text("GLUE2ExecutionEnvironmentOSName", n.OS).
+		Text("GLUE2ExecutionEnvironmentOSVersion", n.OSVersion).
+		Text("GLUE2ExecutionEnvironmentCPUModel", n.CPUModel).
+		limit("GLUE2ExecutionEnvironmentLogicalCPUs", n.Cores).
+		limit("GLUE2ExecutionEnvironmentMainMemorySize", n.MemoryMB).
+		Count("GLUE2ExecutionEnvironmentTotalInstances", n.Count).
+		flag("GLUE2ExecutionEnvironmentConnectivityIn", n.Inbound).
+		flag("GLUE2ExecutionEnvironmentConnectivityOut", n.Outbound).
+		Text("GLUE2ResourceManagerForeignKey", managerID).
+		Text("GLUE2ExecutionEnvironmentComputingManagerForeignKey", managerID)
+	if n.GPUs != nil {
+		e.Text("GLUE2EntityOtherInfo", "gpus="+strconv.FormatInt(*n.GPUs, 10))
+	}
+	w.installed(w.Add(manager, e.extra(n.Extra)), managerID, id, n.Benchmarks, n.Software, n.Line)
+}
+
+// installed writes the scores and software of an environment, or of a manager if that is empty.
+func (w *serviceWriter) installed(parent glue.DN, manager, environment string, scores []Benchmark, software []Software, line int) {
+	owner := cmp.Or(environment, manager) + ":"
+	for _, b := range scores {
+		w.Add(parent, NewEntry("GLUE2Benchmark", owner+"benchmark:"+idEscapes.Replace(b.Name), line).
+			Text("GLUE2BenchmarkType", b.Name).
+			Text("GLUE2BenchmarkValue", strconv.FormatFloat(b.Value, 'f', -1, 64)).
+			Text("GLUE2BenchmarkExecutionEnvironmentForeignKey", environment).
+			Text("GLUE2BenchmarkComputingManagerForeignKey", manager))
+	}
+	seen := map[string]bool{}
+	for _, s := range software {
+		id := owner + "application:" + idEscapes.Replace(strings.TrimSuffix(s.Name+"-"+s.Version, "-"))
+		if key := strings.ToLower(id); s.Name != "" && !seen[key] {
+			seen[key] = true
+			w.Add(parent, NewEntry("GLUE2ApplicationEnvironment", id, line).
+				Text("GLUE2ApplicationEnvironmentAppName", s.Name).
+				Text("GLUE2ApplicationEnvironmentAppVersion", s.Version).
+				Text("GLUE2ApplicationEnvironmentExecutionEnvironmentForeignKey", environment).
+				Text("GLUE2ApplicationEnvironmentComputingManagerForeignKey", manager))
+		}
+	}
+}
+
+func (w *serviceWriter) queue(q *Queue) {
+	id := w.idOf("ComputingShare", q.Name, q.Share)
+	e := NewEntry("GLUE2ComputingShare", id, q.Line).
+		Text("GLUE2EntityName", cmp.Or(q.Share, q.Name)).
+		Text("GLUE2ComputingShareMappingQueue", q.Name).
+		Text("GLUE2ComputingShareServingState", cmp.Or(q.State, undefined)). // DIRAC fails without one
+		limit("GLUE2ComputingShareMaxWallTime", q.MaxWalltimeS).
+		limit("GLUE2ComputingShareMaxCPUTime", q.MaxCPUTimeS).
+		limit("GLUE2ComputingShareMaxMainMemory", q.MaxMemoryMB).
+		limit("GLUE2ComputingShareMaxSlotsPerJob", q.MaxSlotsPerJob).
+		Count("GLUE2ComputingShareFreeSlots", q.FreeSlots).
+		Count("GLUE2ComputingShareRunningJobs", q.RunningJobs).
+		Count("GLUE2ComputingShareWaitingJobs", q.WaitingJobs).
+		Count("GLUE2ComputingShareEstimatedAverageWaitingTime", q.EstimatedWaitS).
+		Text("GLUE2ShareServiceForeignKey", w.id).
+		Text("GLUE2ComputingShareComputingServiceForeignKey", w.id)
+	w.linkShare(e, q)
+	dn := w.Add(w.dn, e.extra(q.Extra))
+	if rules := Rules(q.VOs); rules != nil {
+		w.Add(dn, NewEntry("GLUE2MappingPolicy", id+":policy", q.Line).
+			Text("GLUE2PolicyScheme", "basic").
+			Text("GLUE2PolicyRule", rules...).
+			Text("GLUE2MappingPolicyShareForeignKey", id))
+	}
+}
+
+// linkShare gives each link one or both of its two keys, by which of them DIRAC reads.
+func (w *serviceWriter) linkShare(e *Entry, q *Queue) {
+	for _, a := range w.ways {
+		e.Text("GLUE2ComputingShareComputingEndpointForeignKey", a.id)
+		if a.flavour == htcondorCE { // a share that has this key is not ARC's to DIRAC
+			e.Text("GLUE2ShareEndpointForeignKey", a.id)
+		}
+	}
+	names := q.Nodes
+	if len(names) == 0 {
+		for _, p := range w.Pools {
+			for _, n := range p.Nodes {
+				names = append(names, n.Name)
+			}
+		}
+	}
+	for _, name := range names {
+		id := w.idOf("ExecutionEnvironment", name)
+		e.Text("GLUE2ShareResourceForeignKey", id)
+		if n := w.kinds[name]; n != nil && n.MemoryMB > 0 { // DIRAC fails on an environment without a size
+			e.Text("GLUE2ComputingShareExecutionEnvironmentForeignKey", id)
+		}
+	}
+}
