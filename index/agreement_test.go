@@ -240,3 +240,25 @@ func (r dice) query(t *testing.T) (q index.Query, description string) {
 	}
 	return q, fmt.Sprintf("where %s\nrank %s\nthen %s\nvo %q, fqan %q, usable %v, limit %d, distinct %v", where, rank, then, vo, fqan, q.Usable, q.Limit, q.Distinct != nil)
 }
+
+// TestPruningLosesNoWinner ranks whole blocks, since only there are rows pruned by bounds.
+func TestPruningLosesNoWinner(t *testing.T) {
+	r := dice{rand.New(rand.NewPCG(4, 1))}
+	var builder index.Builder
+	for site := range 100 {
+		name := fmt.Sprint("site", site)
+		builder.Put(name, derive(t, name, r.site(name, uint64(site))))
+	}
+	ix := builder.Index()
+	var formula func(depth int) string
+	formula = func(depth int) string {
+		if depth == 0 {
+			return r.of("free_slots | waiting_jobs | node_cores | bench.hs06 | node_memory_mb | 1 | 7 | -3 | 1.0 | 0.1 | 1000")
+		}
+		return r.of("( | ( | -(") + formula(r.IntN(depth)) + r.of(" + |  - |  * |  /") + " " + formula(depth-1) + ")"
+	}
+	for range 300 {
+		rank := formula(r.IntN(4))
+		agree(t, ix, index.Query{Rank: bind(t, rank), Limit: 1 + r.IntN(20)}, rank)
+	}
+}

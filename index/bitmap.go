@@ -50,6 +50,18 @@ func (m *bitmap) count() int {
 	return n
 }
 
+// list returns the rows in order, in the space given.
+func (m *bitmap) list(space *[blockRows]uint16) []uint16 {
+	n := 0
+	for i := range m {
+		for word := m[i]; word != 0; word &= word - 1 {
+			space[n%blockRows] = uint16(i*64 + bits.TrailingZeros64(word))
+			n++
+		}
+	}
+	return space[:n]
+}
+
 // rows yields the rows in order. The row just yielded may be removed.
 func (m *bitmap) rows() iter.Seq[uint16] {
 	return func(yield func(uint16) bool) {

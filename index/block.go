@@ -1,7 +1,6 @@
 package index
 
 import (
-	"maps"
 	"slices"
 	"sync/atomic"
 
@@ -22,12 +21,19 @@ type block struct {
 	downtimes bitmap // rows that have one announced
 	intricate bitmap // rows whose access rules say more than their vos
 
-	columns atomic.Pointer[map[string]*column] // by field name; replaced, never changed
+	columns atomic.Pointer[[]namedColumn] // replaced, never changed
+}
+
+// namedColumn keeps the name beside the pointer, so that a search among the few
+// columns in use reads one stretch of memory.
+type namedColumn struct {
+	name string
+	*column
 }
 
 func newBlock(rows []glue.Target) *block {
 	b := &block{rows: rows, keys: make([]uint64, len(rows))}
-	b.columns.Store(&map[string]*column{})
+	b.columns.Store(&[]namedColumn{})
 	for row := range rows {
 		b.describe(uint16(row))
 	}
@@ -57,10 +63,10 @@ func (b *block) replaced(rows []glue.Target, changed []uint16) *block {
 	for _, row := range changed {
 		next.describe(row)
 	}
-	columns := maps.Clone(*b.columns.Load())
-	for name, c := range columns {
+	columns := slices.Clone(*b.columns.Load())
+	for i, c := range columns {
 		if !c.holds(rows, changed) {
-			columns[name] = newColumn(c.field, rows)
+			columns[i].column = newColumn(c.field, rows)
 		}
 	}
 	next.columns.Store(&columns)
@@ -69,19 +75,21 @@ func (b *block) replaced(rows []glue.Target, changed []uint16) *block {
 
 // column returns the column of a field that is not timed, and builds it on first use.
 func (b *block) column(f *glue.Field) *column {
-	old := b.columns.Load()
-	if c := (*old)[f.Name]; c != nil {
-		return c
-	}
-	c := newColumn(f, b.rows)
+	var built *column
 	for {
-		next := map[string]*column{f.Name: c}
-		if len(*old) < maxColumns {
-			maps.Copy(next, *old)
+		old := b.columns.Load()
+		for i := range *old {
+			if c := &(*old)[i]; c.name == f.Name {
+				return c.column
+			}
 		}
+		if built == nil {
+			built = newColumn(f, b.rows)
+		}
+		// When the block is full, the oldest column makes room.
+		next := append(slices.Clip((*old)[max(0, len(*old)-maxColumns+1):]), namedColumn{f.Name, built})
 		if b.columns.CompareAndSwap(old, &next) {
-			return c
+			return built
 		}
-		old = b.columns.Load()
 	}
 }

@@ -89,14 +89,14 @@ func gather(c *column, rows []uint16, out []float64) (shape, bool) {
 		fill(out, math.NaN())
 		return shape{}, true
 	}
-	if c.mixed || c.kind != query.Integer && c.kind != query.Real {
+	if !c.isUniform() {
 		return shape{}, false
 	}
 	numbers, out := c.numbers, out[:len(rows)]
 	for i, row := range rows {
 		out[i] = numbers[row]
 	}
-	return shape{c.kind == query.Integer, max(-c.sorted[0], c.sorted[len(c.sorted)-1])}, true
+	return shape{c.kind == query.Integer, max(-c.span().low, c.span().high)}, true
 }
 
 func negate(xs []float64, integer bool) {

@@ -2,8 +2,6 @@ package index
 
 import (
 	"context"
-	"math"
-	"sync"
 
 	"github.com/gluedex/gluedex/query"
 )
@@ -22,8 +20,9 @@ func (ix *Index) Search(ctx context.Context, q Query) (Result, error) {
 		for i := 0; i < len(clauses) && !rows.isEmpty(); i++ {
 			s.narrow(&clauses[i], b, &rows)
 		}
-		result.Total += rows.count()
-		r.enter(b, &rows)
+		passed := rows.count()
+		result.Total += passed
+		r.enter(b, &rows, passed)
 		if s.err != nil {
 			return Result{}, s.err
 		}
@@ -70,118 +69,4 @@ func (ix *Index) Explain(ctx context.Context, q Query, clauses []*query.Expr) (c
 		}
 	}
 	return candidates, tallies, nil
-}
-
-// ranking orders the rows that pass.
-type ranking struct {
-	*search
-	*scratch
-	rank, then score
-	top        top
-	bestOf     map[string]entrant // with Distinct
-}
-
-type scratch struct {
-	rows         [blockRows]uint16
-	ranks, thens [blockRows]float64
-	spare        buffers
-}
-
-var scratchPool = sync.Pool{New: func() any { return new(scratch) }}
-
-// score is a planned rank expression.
-type score struct {
-	expr      *query.Expr
-	formula   formula
-	isFormula bool
-}
-
-func planScore(e *query.Expr) score {
-	s := score{expr: e}
-	if e != nil {
-		s.formula, s.isFormula = planFormula(e)
-	}
-	return s
-}
-
-// enter offers a block's passing rows to the result.
-func (r *ranking) enter(b *block, passed *bitmap) {
-	if r.Limit <= 0 && r.Distinct == nil || passed.isEmpty() {
-		return
-	}
-	r.dropHopeless(b, passed)
-	rows := r.rows[:0]
-	for row := range passed.rows() {
-		rows = append(rows, row)
-	}
-	ranks := r.compute(&r.rank, b, rows, r.ranks[:])
-
-	// Only the rows that reach the bar need their second rank.
-	bar, n := r.bar(), 0
-	for i, rank := range ranks {
-		if rank >= bar || bar == unranked {
-			rows[n], ranks[n] = rows[i], rank
-			n++
-		}
-	}
-	thens := r.compute(&r.then, b, rows[:n], r.thens[:])
-	for i, row := range rows[:n] {
-		e := entrant{finiteRank(ranks[i]), finiteRank(thens[i]), b.keys[row], &b.rows[row]}
-		if r.Distinct != nil {
-			r.keepIfBest(e)
-		} else if len(r.top.kept) < r.Limit || e.beats(&r.top.kept[0]) {
-			r.top.offer(e)
-		}
-	}
-}
-
-func (r *ranking) bar() float64 {
-	if r.Distinct != nil {
-		return unranked
-	}
-	return r.top.bar()
-}
-
-func (r *ranking) keepIfBest(e entrant) {
-	if r.bestOf == nil {
-		r.bestOf = map[string]entrant{}
-	}
-	group := r.Distinct(e.target)
-	if best, ok := r.bestOf[group]; !ok || e.beats(&best) {
-		r.bestOf[group] = e
-	}
-}
-
-// dropHopeless removes, where the rank is a field or minus one, the rows that
-// cannot reach the bar. The field's column finds them without looking at any.
-func (r *ranking) dropHopeless(b *block, rows *bitmap) {
-	f, op, bar := &r.rank.formula, query.OpGe, r.bar()
-	if !r.rank.isFormula || bar == unranked {
-		return
-	}
-	if f.op == query.OpNeg {
-		f, op, bar = &f.args[0], query.OpLe, -bar
-	}
-	var hopeful bitmap
-	if f.op == query.OpField && b.column(f.field).compare(op, query.RealValue(bar), &hopeful) {
-		rows.and(&hopeful)
-	}
-}
-
-// compute returns a score for each row. It is NaN or infinite where the row is unranked.
-func (r *ranking) compute(s *score, b *block, rows []uint16, out []float64) []float64 {
-	out = out[:len(rows)]
-	if s.expr == nil || len(rows) == 0 {
-		fill(out, math.NaN())
-		return out
-	}
-	if s.isFormula {
-		if _, ok := s.formula.compute(b, rows, out, &r.spare); ok {
-			return out
-		}
-	}
-	for i, row := range rows {
-		out[i] = rankOf(r.evalRow(s.expr, b, row))
-	}
-	return out
 }

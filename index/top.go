@@ -49,14 +49,6 @@ type top struct {
 	kept  []entrant
 }
 
-// bar returns the least rank that can still win a place.
-func (t *top) bar() float64 {
-	if len(t.kept) < t.limit {
-		return unranked
-	}
-	return t.kept[0].rank
-}
-
 func (t *top) offer(e entrant) {
 	switch {
 	case len(t.kept) < t.limit:

@@ -50,6 +50,7 @@ with the same list, in any order.`,
 	flags.StringSliceVar(&peers, "peers", nil, "every node's Raft address, as `name=host:port,...`")
 	flags.DurationVar(&config.StaleAfter, "stale-after", node.DefaultStaleAfter, "how long a source may be silent before it takes no jobs")
 	flags.DurationVar(&config.ExpireAfter, "expire-after", node.DefaultExpireAfter, "how long a source may be silent before it is removed")
+	flags.StringVar(&config.ProfileAddress, "pprof", "", "the `address` to serve Go's profiles on, under /debug/pprof/")
 	flags.BoolVar(&config.Insecure, "insecure", false, "listen beyond loopback, though anyone who can connect can then write")
 	addPullFlags(flags, &config.Pull)
 	addBenchmarkFlags(flags, &config.Benchmarks)

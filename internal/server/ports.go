@@ -9,7 +9,7 @@ import (
 
 // ports are a server's listeners. Only http is always there.
 type ports struct {
-	http, ldap, raft net.Listener
+	http, ldap, raft, profiles net.Listener
 }
 
 func listen(config Config) (p ports, err error) {
@@ -31,7 +31,10 @@ func listen(config Config) (p ports, err error) {
 	for _, port := range []struct {
 		flag, address string
 		listener      *net.Listener
-	}{{"--http", config.HTTPAddress, &p.http}, {"--ldap", config.LDAPAddress, &p.ldap}, {"--raft", raftAddress, &p.raft}} {
+	}{
+		{"--http", config.HTTPAddress, &p.http}, {"--ldap", config.LDAPAddress, &p.ldap},
+		{"--raft", raftAddress, &p.raft}, {"--pprof", config.ProfileAddress, &p.profiles},
+	} {
 		if port.address == "" {
 			continue
 		}
@@ -55,7 +58,7 @@ func listenOn(address string, insecure bool) (net.Listener, error) {
 }
 
 func (p ports) close() {
-	for _, l := range []net.Listener{p.http, p.ldap, p.raft} {
+	for _, l := range []net.Listener{p.http, p.ldap, p.raft, p.profiles} {
 		if l != nil {
 			_ = l.Close() // nothing was served on it
 		}

@@ -32,17 +32,20 @@ type Config struct {
 	// RaftAddress is where to listen for peers, unless Raft is a listener already.
 	// If it is empty too, it is the node's own address in Peers.
 	RaftAddress string
+	// ProfileAddress is empty for no port with Go's profiles.
+	ProfileAddress string
 	// Insecure allows addresses beyond loopback.
 	Insecure bool
 }
 
 // Server is a running node and its ports.
 type Server struct {
-	node   *node.Node
-	ports  ports
-	http   *http.Server
-	ldap   *ldap.Server
-	failed chan error
+	node     *node.Node
+	ports    ports
+	http     *http.Server
+	ldap     *ldap.Server
+	profiles *http.Server
+	failed   chan error
 }
 
 // Start opens the ports and the data folder, and serves in the background.
@@ -71,6 +74,9 @@ func Start(config Config) (*Server, error) {
 		s.ldap = ldap.NewServer(func() *directory.Directory { return n.View().Directory }, log)
 		go func() { s.failed <- s.ldap.Serve(ports.ldap) }()
 		log.Info("serving LDAP", "url", "ldap://"+ports.ldap.Addr().String())
+	}
+	if ports.profiles != nil {
+		s.profiles = serveProfiles(ports.profiles)
 	}
 	if config.Insecure {
 		log.Warn("there is no authentication and no TLS: anyone who can reach a port can read and write")
@@ -104,6 +110,9 @@ func (s *Server) Close() error {
 	}
 	if s.ldap != nil {
 		err = errors.Join(err, s.ldap.Close())
+	}
+	if s.profiles != nil {
+		err = errors.Join(err, s.profiles.Close())
 	}
 	return errors.Join(err, s.node.Close())
 }
