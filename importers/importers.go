@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/importers/internal/glue2"
+	"github.com/gluedex/gluedex/importers/internal/wlcg"
 	"github.com/gluedex/gluedex/importers/ldif"
-	"github.com/gluedex/gluedex/internal/charset"
 )
 
 // format is a kind of document that is read whole. Its text is UTF-8 with no byte
@@ -24,30 +24,40 @@ type format struct {
 }
 
 // formats are tried in order.
-var formats = slices.Concat([]format{}, batchFormats)
+var formats = slices.Concat([]format{
+	{"GLUE 2.0 XML", glue2.IsXML, glue2.ReadXML},
+	{"CRR JSON", wlcg.IsCRR, wlcg.ReadCRR},
+	{"SRR JSON", wlcg.IsSRR, wlcg.ReadSRR},
+	{"GLUE 2.0 JSON", glue2.IsJSON, glue2.ReadJSON},
+}, batchFormats)
 
 // Read reads a resource description. A document that is broken, or has no usable
 // entry, is an error that names the cause. Lesser faults are the document's problems.
 func Read(r io.Reader) (*glue.Document, error) {
-	r = charset.NewReader(r)
-	head, whole, err := readHead(r)
+	b, err := readBody(r)
 	if err != nil {
 		return nil, err
 	}
-	if whole {
-		text := charset.String(head)
+	if b.whole {
+		text, err := b.text()
+		if err != nil {
+			return nil, err
+		}
 		for _, f := range formats {
 			if f.recognise(text) {
 				return f.readUsable(text)
 			}
 		}
+		if why := whyUnknown(text); why != "" && !b.hasDN {
+			return nil, fmt.Errorf("no usable entry: %s", why)
+		}
 	}
-	doc, err := ldif.Read(io.MultiReader(bytes.NewReader(head), r))
+	doc, err := ldif.Read(io.MultiReader(bytes.NewReader(b.head), b.rest))
 	if err != nil {
 		return nil, err
 	}
 	if !doc.Usable() {
-		return nil, fmt.Errorf("no usable entry: %s", whyUnusable(doc, bytes.TrimSpace(head)))
+		return nil, fmt.Errorf("no usable entry: %s", whyUnusable(doc))
 	}
 	return doc, nil
 }
@@ -61,29 +71,4 @@ func (f format) readUsable(text string) (*glue.Document, error) {
 		return nil, fmt.Errorf("no usable entry: the body is %s, but describes no resource", f.name)
 	}
 	return doc, nil
-}
-
-func whyUnusable(doc *glue.Document, head []byte) string {
-	problems := doc.Problems.List()
-	if len(doc.Entries) > 0 {
-		return "the LDIF describes nothing in GLUE 1.3 or GLUE 2.0; check the base and the filter of the search"
-	}
-	if i := slices.IndexFunc(problems, func(p glue.Problem) bool { return p.Code == "bad-entry" }); i >= 0 {
-		return fmt.Sprintf("line %d: %s", problems[i].Line, problems[i].Message)
-	}
-	switch {
-	case len(head) == 0:
-		return "the body is empty"
-	case len(problems) == 0:
-		return "the search found no entries"
-	case bytes.IndexByte(head, 0) >= 0:
-		return "the body is binary, or UTF-16 without a byte order mark; send LDIF as UTF-8, plain or in gzip"
-	case strings.Contains(strings.ToLower(string(head)), "<html"):
-		return "the body is an HTML page, not LDIF"
-	case head[0] == '<':
-		return "the body is XML, not LDIF"
-	case head[0] == '{' || head[0] == '[':
-		return "the body is JSON, not LDIF"
-	}
-	return fmt.Sprintf(`no line starts with "dn:", so the body is not LDIF (line %d: %s)`, problems[0].Line, problems[0].Message)
 }

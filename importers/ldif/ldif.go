@@ -2,6 +2,9 @@
 //
 // It is as forgiving as a BDII: a fault costs one line or one entry, and is
 // reported with its line. It never opens what a "name:< URL" value names.
+//
+// A cluster in ARC's NorduGrid schema gains GLUE 2 entries, unless the same text
+// describes its host in GLUE.
 package ldif
 
 import (
@@ -12,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/importers/internal/nordugrid"
 	"github.com/gluedex/gluedex/internal/charset"
 	"github.com/gluedex/gluedex/internal/schema"
 )
@@ -37,6 +41,9 @@ func Read(r io.Reader) (*glue.Document, error) {
 	if p.resultDue {
 		p.report("cut-short", "this is ldapsearch's output, but it lacks the closing result, so it may be cut short")
 	}
+	if err := p.arc.AddTo(p.doc); err != nil {
+		return nil, err
+	}
 	return p.doc, nil
 }
 
@@ -51,6 +58,7 @@ const (
 type parser struct {
 	doc *glue.Document
 	in  *unfolder
+	arc nordugrid.Clusters
 
 	state      state
 	dn         glue.DN
@@ -138,8 +146,12 @@ func (p *parser) endEntry() error {
 	if p.state == inEntry && len(p.attributes) == 0 {
 		p.doc.Problems.Add(glue.Problem{Code: "bad-entry", Line: p.lines[0], DN: p.dn, Message: "the entry was skipped, because it has no attributes"})
 	} else if p.state == inEntry {
+		before := len(p.doc.Entries)
 		if err := p.doc.Add(p.dn, p.attributes, p.lines); err != nil {
 			return fmt.Errorf("line %d: %w", p.lines[0], err)
+		}
+		if len(p.doc.Entries) > before {
+			p.arc.Take(p.dn, p.attributes, p.lines)
 		}
 	}
 	p.state, p.dn, p.hasBody = between, "", false

@@ -9,9 +9,6 @@ import (
 	"github.com/gluedex/gluedex/glue"
 )
 
-// undefined is GLUE's own word for a mandatory value that is not known.
-const undefined = "UNDEFINEDVALUE"
-
 // serviceWriter writes the entries of one service. All lie below it, because ARC's
 // clients go by DN, and all have their keys too, because DIRAC goes by those.
 type serviceWriter struct {
@@ -32,13 +29,16 @@ func writeService(site *Writer, s *Service) {
 		w.scope, serviceType = cmp.Or(w.ways[0].host, w.scope), cmp.Or(w.ways[0].serviceType, serviceType)
 	}
 	w.id = w.idOf("ComputingService")
-	w.dn = w.Add(w.Group, NewEntry("GLUE2ComputingService", w.id, s.Line).
+	w.dn = w.Add(w.Group(), NewEntry("GLUE2ComputingService", w.id, s.Line).
 		Text("GLUE2EntityName", s.Name).
 		Text("GLUE2ServiceType", serviceType).
 		Text("GLUE2ServiceCapability", "executionmanagement.jobexecution").
 		Text("GLUE2ServiceQualityLevel", "production").
 		Text("GLUE2ServiceAdminDomainForeignKey", w.Site).
-		extra(s.Extra))
+		Extra(s.Extra))
+	if w.err != nil {
+		return
+	}
 
 	var vos []string
 	for _, q := range s.Queues {
@@ -52,16 +52,16 @@ func writeService(site *Writer, s *Service) {
 	for _, a := range w.ways {
 		w.endpoint(a, rules)
 	}
-	for i := range s.Pools {
+	for i := 0; i < len(s.Pools) && w.err == nil; i++ {
 		w.pool(&s.Pools[i])
 	}
-	for i := range s.Queues {
+	for i := 0; i < len(s.Queues) && w.err == nil; i++ {
 		w.queue(&s.Queues[i])
 	}
 	for _, storage := range s.CloseStorage {
 		w.Add(w.dn, NewEntry("GLUE2ToStorageService", w.idOf("ToStorageService", storage), s.Line).
-			Text("GLUE2ToStorageServiceLocalPath", undefined).
-			Text("GLUE2ToStorageServiceRemotePath", undefined).
+			Text("GLUE2ToStorageServiceLocalPath", Undefined).
+			Text("GLUE2ToStorageServiceRemotePath", Undefined).
 			Text("GLUE2ToStorageServiceComputingServiceForeignKey", w.id).
 			Text("GLUE2ToStorageServiceStorageServiceForeignKey", storage))
 	}
@@ -95,7 +95,7 @@ func (w *serviceWriter) endpoint(a access, rules []string) {
 		Text("GLUE2EndpointServingState", a.State).
 		Text("GLUE2EndpointServiceForeignKey", w.id).
 		Text("GLUE2ComputingEndpointComputingServiceForeignKey", w.id).
-		extra(a.Extra))
+		Extra(a.Extra))
 	if rules != nil {
 		w.Add(dn, NewEntry("GLUE2AccessPolicy", a.id+":policy", a.Line).
 			Text("GLUE2PolicyScheme", "basic").
@@ -114,9 +114,9 @@ func (w *serviceWriter) pool(p *Pool) {
 		Count("GLUE2ComputingManagerTotalLogicalCPUs", p.TotalSlots).
 		Text("GLUE2ManagerServiceForeignKey", w.id).
 		Text("GLUE2ComputingManagerComputingServiceForeignKey", w.id).
-		extra(p.Extra))
+		Extra(p.Extra))
 	w.installed(dn, id, "", p.Benchmarks, p.Software, p.Line)
-	for i := range p.Nodes {
+	for i := 0; i < len(p.Nodes) && w.err == nil; i++ {
 		w.nodes(&p.Nodes[i], dn, id)
 	}
 }
@@ -127,6 +127,7 @@ func (w *serviceWriter) nodes(n *NodeKind, manager glue.DN, managerID string) {
 	e := NewEntry("GLUE2ExecutionEnvironment", id, n.Line).
 		Text("GLUE2EntityName", n.Name).
 		Text("GLUE2ExecutionEnvironmentPlatform", n.Platform).
+		Text("GLUE2ExecutionEnvironmentOSFamily", osFamily(n.OS)).
 		Text("GLUE2ExecutionEnvironmentOSName", n.OS).
 		Text("GLUE2ExecutionEnvironmentOSVersion", n.OSVersion).
 		Text("GLUE2ExecutionEnvironmentCPUModel", n.CPUModel).
@@ -140,7 +141,21 @@ func (w *serviceWriter) nodes(n *NodeKind, manager glue.DN, managerID string) {
 	if n.GPUs != nil {
 		e.Text("GLUE2EntityOtherInfo", "gpus="+strconv.FormatInt(*n.GPUs, 10))
 	}
-	w.installed(w.Add(manager, e.extra(n.Extra)), managerID, id, n.Benchmarks, n.Software, n.Line)
+	w.installed(w.Add(manager, e.Extra(n.Extra)), managerID, id, n.Benchmarks, n.Software, n.Line)
+}
+
+// osFamily is mandatory. Any system that is named and is not one of the few others is a Linux.
+func osFamily(name string) string {
+	name = strings.ToLower(name)
+	for _, family := range []string{"windows", "macos", "solaris", "freebsd", "aix"} {
+		if strings.Contains(name, family) {
+			return strings.Replace(family, "macos", "macosx", 1)
+		}
+	}
+	if name == "" {
+		return Undefined
+	}
+	return "linux"
 }
 
 // installed writes the scores and software of an environment, or of a manager if that is empty.
@@ -172,7 +187,7 @@ func (w *serviceWriter) queue(q *Queue) {
 	e := NewEntry("GLUE2ComputingShare", id, q.Line).
 		Text("GLUE2EntityName", cmp.Or(q.Share, q.Name)).
 		Text("GLUE2ComputingShareMappingQueue", q.Name).
-		Text("GLUE2ComputingShareServingState", cmp.Or(q.State, undefined)). // DIRAC fails without one
+		Text("GLUE2ComputingShareServingState", cmp.Or(q.State, Undefined)). // DIRAC fails without one
 		limit("GLUE2ComputingShareMaxWallTime", q.MaxWalltimeS).
 		limit("GLUE2ComputingShareMaxCPUTime", q.MaxCPUTimeS).
 		limit("GLUE2ComputingShareMaxMainMemory", q.MaxMemoryMB).
@@ -184,7 +199,7 @@ func (w *serviceWriter) queue(q *Queue) {
 		Text("GLUE2ShareServiceForeignKey", w.id).
 		Text("GLUE2ComputingShareComputingServiceForeignKey", w.id)
 	w.linkShare(e, q)
-	dn := w.Add(w.dn, e.extra(q.Extra))
+	dn := w.Add(w.dn, e.Extra(q.Extra))
 	if rules := Rules(q.VOs); rules != nil {
 		w.Add(dn, NewEntry("GLUE2MappingPolicy", id+":policy", q.Line).
 			Text("GLUE2PolicyScheme", "basic").

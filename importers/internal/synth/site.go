@@ -7,7 +7,12 @@
 // Each Line is where the thing stands in the input, from 1, or 0 if unknown.
 package synth
 
-import "github.com/gluedex/gluedex/glue"
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/gluedex/gluedex/glue"
+)
 
 // Site is a site as a format describes it.
 type Site struct {
@@ -122,12 +127,41 @@ func (s *Site) Document(format string) (*glue.Document, error) {
 	return doc, nil
 }
 
-// AddTo adds the site's entries to a document that may hold other sites. Call it
-// once for each site. It fails only past the document's limits.
-func (s *Site) AddTo(doc *glue.Document) error {
-	w := NewWriter(doc, s.Name)
-	for i := range s.Services {
-		writeService(w, &s.Services[i])
+// AddTo adds the site's entries to a document. It fails only past a limit.
+func (s *Site) AddTo(doc *glue.Document) error { return AddAll(doc, []*Site{s}) }
+
+const (
+	maxEndpoints = 1000 // of one service
+	// maxLinks bounds what multiplies: each queue repeats its VOs, endpoints and kinds of node.
+	maxLinks = 5_000_000
+)
+
+// AddAll adds sites with distinct names to a document. It fails only past a limit.
+func AddAll(doc *glue.Document, sites []*Site) error {
+	top, links := NewWriter(doc, ""), 0
+	for _, site := range sites {
+		w := top.forName(site.Name)
+		for i := 0; i < len(site.Services) && w.err == nil; i++ {
+			if len(site.Services[i].Endpoints) > maxEndpoints {
+				return fmt.Errorf("line %d: the service has more than %d endpoints", site.Services[i].Line, maxEndpoints)
+			}
+			if links += site.Services[i].links(); links > maxLinks {
+				return fmt.Errorf("the queues have more than %d links to VOs, endpoints and kinds of node; push several sources", maxLinks)
+			}
+			writeService(w, &site.Services[i])
+		}
 	}
-	return w.Err()
+	return top.err
+}
+
+func (s *Service) links() int {
+	kinds, links, longest := 0, 0, 0
+	for _, p := range s.Pools {
+		kinds += len(p.Nodes)
+	}
+	for _, q := range s.Queues {
+		links += len(q.VOs) + len(s.Endpoints) + cmp.Or(len(q.Nodes), kinds)
+		longest = max(longest, len(q.VOs))
+	}
+	return links + len(s.Endpoints)*longest
 }

@@ -1,6 +1,8 @@
 package synth
 
 import (
+	"cmp"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -8,66 +10,127 @@ import (
 	"github.com/gluedex/gluedex/internal/schema"
 )
 
+const (
+	// Undefined is GLUE's own word for a mandatory value that is not known.
+	Undefined = "UNDEFINEDVALUE"
+
+	// MaxIDBytes bounds an ID, which every entry below repeats in its DN.
+	MaxIDBytes = 1 << 10
+	// maxWrittenBytes bounds a document's entries, as a few lines of input can stand for many.
+	maxWrittenBytes = 512 << 20
+)
+
 // Writer adds one site's entries to a document, in the tree of a site BDII.
 type Writer struct {
-	// Site is empty where the document names none.
-	Site string
-	// Group is the entry below which services lie.
-	Group glue.DN
+	// Site and Domain are empty where the document names no site.
+	Site   string
+	Domain glue.DN
 
-	doc *glue.Document
-	err error
+	group glue.DN
+	*output
 }
 
-// NewWriter adds the entries above a site's services.
+// output is what the writers of one document share.
+type output struct {
+	doc     *glue.Document
+	written int
+	err     error
+}
+
+// NewWriter starts a site, whose name may be empty.
 func NewWriter(doc *glue.Document, site string) *Writer {
-	w := &Writer{Site: strings.TrimSpace(site), Group: "o=glue", doc: doc}
-	if w.Site != "" {
-		w.Group = w.Add(w.Group, NewEntry("GLUE2AdminDomain", w.Site, 0).Text("GLUE2EntityName", w.Site))
+	return (&Writer{output: &output{doc: doc}}).forName(site)
+}
+
+func (w *Writer) forName(site string) *Writer {
+	if site = strings.TrimSpace(site); site == "" {
+		return w
 	}
-	w.Group = w.Add(w.Group, NewEntry("GLUE2Group", "resource", 0))
-	return w
+	return w.ForSite(NewEntry("GLUE2AdminDomain", site, 0).Text("GLUE2EntityName", site))
+}
+
+// ForSite starts another site of the same document, from the entry of its domain.
+func (w *Writer) ForSite(domain *Entry) *Writer {
+	return &Writer{Site: domain.id().Value, Domain: w.Add("o=glue", domain), output: w.output}
+}
+
+// Group returns the entry below which services lie, and adds it on first use.
+func (w *Writer) Group() glue.DN {
+	if w.group == "" {
+		w.group = w.Add(cmp.Or(w.Domain, "o=glue"), NewEntry("GLUE2Group", "resource", 0))
+	}
+	return w.group
 }
 
 // Add puts an entry below another, and returns its DN.
 func (w *Writer) Add(parent glue.DN, e *Entry) glue.DN {
-	dn := parent.Child(e.id.Name, e.id.Value)
-	if w.err == nil {
-		w.err = w.doc.Add(dn, e.attributes, []int{e.line})
+	if w.err != nil {
+		return parent
+	}
+	id := e.id()
+	dn := parent.Child(id.Name, id.Value)
+	w.written += len(dn)
+	for _, a := range e.attributes {
+		w.written += len(a.Value)
+	}
+	switch {
+	case len(id.Value) > MaxIDBytes:
+		w.err = fmt.Errorf("the ID %.60q is longer than %d bytes", id.Value, MaxIDBytes)
+	case w.written > maxWrittenBytes:
+		w.err = fmt.Errorf("the document makes more than %d MiB of entries; push it as several sources", maxWrittenBytes>>20)
+	default:
+		w.err = w.doc.Add(dn, e.attributes, e.lines)
+	}
+	if w.err != nil && e.lines[0] > 0 {
+		w.err = fmt.Errorf("line %d: %w", e.lines[0], w.err)
 	}
 	return dn
 }
 
-// Err returns the limit of the document that was passed, if one was.
+// Err returns the limit that was passed, if one was. Nothing is added after that.
 func (w *Writer) Err() error { return w.err }
 
 // Entry gathers the attributes of one entry, leaving out what is unknown.
 type Entry struct {
-	id         glue.Attribute
 	attributes []glue.Attribute
-	line       int
+	lines      []int // of the entry, and of each attribute
+	idPlace    int
 }
 
 // NewEntry starts an entry of an object class, such as "GLUE2ComputingShare".
 func NewEntry(class, id string, line int) *Entry {
-	e := &Entry{line: line}
+	e := &Entry{lines: []int{line}}
 	base := schema.LookupClass(class)
 	if super := base.Super; super.Name != "GLUE2Entity" && super.Name != "top" {
 		base = super
 		e.Text("objectClass", base.Name)
 	}
-	e.id = glue.Attribute{Name: base.Name + "ID", Value: id}
-	return e.Text("objectClass", class).Text(e.id.Name, id)
+	idName := base.Name + "ID"
+	if class == "GLUE2Extension" {
+		idName = "GLUE2ExtensionLocalID"
+	}
+	e.idPlace = len(e.Text("objectClass", class).attributes)
+	return e.Text(idName, cmp.Or(strings.TrimSpace(id), Undefined))
 }
+
+func (e *Entry) id() glue.Attribute { return e.attributes[e.idPlace] }
+
+// Rename changes the entry's ID.
+func (e *Entry) Rename(id string) { e.attributes[e.idPlace].Value = id }
 
 // Text adds the values that are not blank.
 func (e *Entry) Text(name string, values ...string) *Entry {
 	for _, value := range values {
-		if value = strings.TrimSpace(value); value != "" {
-			e.attributes = append(e.attributes, glue.Attribute{Name: name, Value: value})
-		}
+		e.TextAt(e.lines[0], name, value)
 	}
 	return e
+}
+
+// TextAt adds a value that stands on a line of its own, unless it is blank.
+func (e *Entry) TextAt(line int, name, value string) {
+	if value = strings.TrimSpace(value); value != "" {
+		e.attributes, e.lines = append(e.attributes, glue.Attribute{Name: name, Value: value}), append(e.lines, line)
+	}
 }
 
 // Count adds a number, if it is known.
@@ -92,7 +155,8 @@ func (e *Entry) flag(name string, b *bool) *Entry {
 	return e.Text(name, strings.ToUpper(strconv.FormatBool(*b)))
 }
 
-func (e *Entry) extra(attributes []glue.Attribute) *Entry {
+// Extra adds attributes that are named as in LDAP.
+func (e *Entry) Extra(attributes []glue.Attribute) *Entry {
 	for _, a := range attributes {
 		e.Text(a.Name, a.Value)
 	}
@@ -110,8 +174,8 @@ func Rules(vos []string) []string {
 			continue
 		case strings.EqualFold(rule, AllVOs), rule == "*":
 			rule = AllVOs
-		case strings.HasPrefix(rule, "/"):
-			rule = "VOMS:" + rule
+		case strings.HasPrefix(rule, "/"), strings.Contains(rule, "/") && !strings.Contains(rule, ":"):
+			rule = "VOMS:/" + strings.TrimPrefix(rule, "/")
 		case !strings.Contains(rule, ":"), strings.HasPrefix(strings.ToLower(rule), "vo:"):
 			rule = "VO:" + strings.TrimSpace(strings.TrimPrefix(strings.ToLower(rule), "vo:"))
 		}

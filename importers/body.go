@@ -1,0 +1,108 @@
+package importers
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/gluedex/gluedex/internal/charset"
+	"github.com/gluedex/gluedex/internal/refusal"
+)
+
+const (
+	// maxWholeBytes bounds a body that is not LDIF, since that is held in memory.
+	maxWholeBytes = 256 << 20
+	chunkBytes    = 64 << 10
+	// dnBytes is enough of a line to see whether it starts an entry.
+	dnBytes = 128
+)
+
+// body is what has been read of a description, and the rest of it.
+type body struct {
+	head   []byte
+	rest   io.Reader
+	whole  bool // head is all of it, and may be in any format
+	hasDN  bool
+	marked bool // a byte order mark gave its encoding
+}
+
+// readBody reads until the body shows itself to be LDIF, which is then streamed,
+// or else to its end. XML is read to its end even so, since its text may quote LDIF.
+func readBody(r io.Reader) (*body, error) {
+	raw := bufio.NewReader(r)
+	mark, err := raw.Peek(2)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	b := &body{rest: charset.NewReader(raw), marked: len(mark) > 0 && mark[0] >= 0xEF}
+	var buffer bytes.Buffer
+	var first byte // that is not a space
+	for {
+		start := buffer.Len()
+		_, err := io.CopyN(&buffer, b.rest, chunkBytes)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return nil, err
+		}
+		b.head = buffer.Bytes()
+		if text := bytes.TrimSpace(b.head[start:]); first == 0 && len(text) > 0 {
+			first = text[0]
+		}
+		b.hasDN = b.hasDN || hasDNLine(b.head, max(0, start-dnBytes))
+		switch tooLarge := len(b.head) > maxWholeBytes; {
+		case b.hasDN && (first != '<' || tooLarge):
+			return b, nil
+		case tooLarge:
+			return nil, refusal.TooLarge.Errorf("the body is larger than %d MiB, the limit for every format but LDIF", maxWholeBytes>>20)
+		case err != nil:
+			b.whole = true
+			return b, nil
+		}
+	}
+}
+
+var declaration = regexp.MustCompile(`^\s*<\?xml\s[^>]*encoding\s*=\s*["']([^"']+)`)
+
+// text returns a whole body in UTF-8. A byte order mark beats an XML declaration,
+// which an editor leaves as it was, and a declaration that can be read is not in UTF-16.
+func (b *body) text() (string, error) {
+	declared := declaration.FindSubmatch(b.head[:min(len(b.head), 1<<10)])
+	if declared == nil || b.marked {
+		return charset.String(b.head), nil
+	}
+	name := strings.ToLower(string(declared[1]))
+	if strings.HasPrefix(name, "utf") || strings.HasSuffix(name, "ascii") {
+		return charset.String(b.head), nil
+	}
+	encoding, err := htmlindex.Get(name)
+	if err != nil {
+		return "", fmt.Errorf("line 1: the XML declares the encoding %.40q, which is not known; send UTF-8", declared[1])
+	}
+	text, err := encoding.NewDecoder().Bytes(b.head)
+	return string(text), err
+}
+
+// hasDNLine reports whether a line from this offset on starts an LDIF entry. The
+// DN must start like one, as a YAML key "dn" may hold a certificate's subject.
+func hasDNLine(text []byte, from int) bool {
+	for i := from; i < len(text); i++ {
+		if text[i]|0x20 != 'd' || i > 0 && text[i-1] != '\n' && text[i-1] != '\r' {
+			continue
+		}
+		name, value, ok := bytes.Cut(text[i:min(i+dnBytes, len(text))], []byte(":"))
+		if !ok || !bytes.EqualFold(bytes.TrimRight(name, " \t"), []byte("dn")) {
+			continue
+		}
+		value = bytes.ToLower(bytes.TrimLeft(value, " \t"))
+		rest := bytes.TrimLeft(value, "abcdefghijklmnopqrstuvwxyz0123456789- ")
+		if bytes.HasPrefix(value, []byte(":")) || len(rest) < len(value) && bytes.HasPrefix(rest, []byte("=")) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,156 @@
+package wlcg
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/importers/internal/synth"
+	"github.com/gluedex/gluedex/importers/internal/tree"
+)
+
+// ReadCRR reads a compute resource report. Each resource becomes a service.
+func ReadCRR(text string) (*glue.Document, error) {
+	root, err := tree.JSON(text)
+	if err != nil {
+		return nil, err
+	}
+	r := reader{&glue.Document{Format: "crr"}}
+	var sites []*synth.Site
+	byName := map[string]*synth.Site{}
+	for i, resource := range r.records(root, "computingresources") {
+		if resource.IsLeaf() {
+			continue
+		}
+		name := resource.Value("site")
+		site := byName[strings.ToLower(name)]
+		if site == nil {
+			site = &synth.Site{Name: name}
+			byName[strings.ToLower(name)], sites = site, append(sites, site)
+		}
+		site.Services = append(site.Services, r.resource(resource, cmp.Or(nameOf(resource), strconv.Itoa(i+1))))
+	}
+	if err := synth.AddAll(r.doc, sites); err != nil {
+		return nil, err
+	}
+	return r.doc, nil
+}
+
+func (r reader) resource(n *tree.Node, name string) synth.Service {
+	s := synth.Service{Name: name, Line: n.Line, Extra: otherInfo(n, "site", "assigned_vos", "assigned_vo")}
+	pool := synth.Pool{LRMS: n.Value("jobmanager"), LRMSVersion: n.Value("jobmanager_version"), Line: n.Line}
+	pool = r.pool(n, pool, synth.NodeKind{Name: "nodes"})
+	s.Pools = []synth.Pool{pool}
+	queue := r.queue(n, synth.Queue{Nodes: []string{"nodes"}})
+	s.Endpoints = r.endpoints(n)
+
+	for _, share := range r.records(n, "shares") {
+		q := r.queue(share, queue)
+		q.Name, q.Extra = nameOf(share), otherInfo(share, "assigned_vos")
+		if share.First("number_logical_cpus", "capacity_hs06", "os") != nil {
+			nodes := pool.Nodes[0]
+			nodes.Name = "nodes-" + q.Name
+			q.Nodes = []string{nodes.Name}
+			if own := r.pool(share, pool, nodes); share.First("number_logical_cpus") == nil {
+				s.Pools[0].Nodes = append(s.Pools[0].Nodes, own.Nodes...)
+			} else {
+				own.Name = q.Name
+				s.Pools = append(s.Pools, own)
+			}
+		}
+		s.Queues = append(s.Queues, q)
+	}
+	if s.Queues == nil {
+		queue.Name = cmp.Or(n.Value("queue_name"), queueInURL(s.Endpoints))
+		s.Queues = []synth.Queue{queue}
+	}
+	// A closed endpoint closes every queue behind it, and a share may override its resource.
+	if slices.ContainsFunc(s.Queues, func(q synth.Queue) bool { return q.State == "production" }) {
+		queue.State = "production"
+	}
+	for i := range s.Endpoints {
+		s.Endpoints[i].State = queue.State
+	}
+	return s
+}
+
+// pool lays what n says of size, speed and system over what is inherited.
+func (r reader) pool(n *tree.Node, p synth.Pool, nodes synth.NodeKind) synth.Pool {
+	nodes.Line = n.Line
+	if os := n.First("os"); os != nil && !strings.EqualFold(os.Text, "not relevant") {
+		nodes.OS, nodes.OSVersion = synth.SplitOS(os.Text)
+	}
+	if n.First("number_logical_cpus") != nil {
+		p.TotalSlots = r.number(n, "number_logical_cpus").Count(1)
+	}
+	if capacity, known := r.number(n, "capacity_hs06").Real(); known && p.TotalSlots != nil && *p.TotalSlots > 0 {
+		nodes.Benchmarks = []synth.Benchmark{{Name: "hep-spec06", Value: capacity / float64(*p.TotalSlots)}}
+	}
+	p.Nodes = []synth.NodeKind{nodes}
+	return p
+}
+
+// queue lays what n says of limits, VOs and state over what is inherited.
+func (r reader) queue(n *tree.Node, q synth.Queue) synth.Queue {
+	q.Line = n.Line
+	// The oldest name comes first, and has GLUE 2's unit, as it has GLUE 2's name.
+	for _, limit := range []struct {
+		name  string
+		scale float64
+		field *int64
+	}{
+		{"queue_maxwalltime", 1, &q.MaxWalltimeS},
+		{"max_walltime_minutes", 60, &q.MaxWalltimeS},
+		{"queue_maxcputime", 1, &q.MaxCPUTimeS},
+		{"max_cputime_minutes", 60, &q.MaxCPUTimeS},
+		{"queue_maxmainmemory", 1, &q.MaxMemoryMB},
+		{"max_main_memory_gb", 1000, &q.MaxMemoryMB},
+		{"max_memory_gb", 1000, &q.MaxMemoryMB},
+	} {
+		if n.First(limit.name) != nil {
+			*limit.field = r.number(n, limit.name).Limit(limit.scale)
+		}
+	}
+	if vos := n.First("assigned_vos", "assigned_vo"); vos != nil {
+		q.VOs = words(n, vos.Name)
+	}
+	switch status := strings.ToLower(n.Value("status")); status {
+	case "":
+	case "production", "draining":
+		q.State = status
+	default:
+		q.State = "closed"
+	}
+	return q
+}
+
+func (r reader) endpoints(resource *tree.Node) []synth.Endpoint {
+	var endpoints []synth.Endpoint
+	// In the oldest form a resource is its own access point.
+	for _, point := range append(r.records(resource, "accesspoints"), resource) {
+		like := synth.Endpoint{Flavour: point.Value("flavour", "flavor"), Version: point.Value("version"), Line: point.Line}
+		for _, like.URL = range append(words(point, "endpoint_urls"), words(point, "endpointurl")...) {
+			endpoints = append(endpoints, like)
+		}
+	}
+	return endpoints
+}
+
+// gLiteName ends an endpoint's URL with its queue, as in "/nordugrid-Condor-grid".
+var gLiteName = regexp.MustCompile(`/(?:nordugrid|cream)-[^-/]+-([^/]+)$`)
+
+// queueInURL returns the queue that every endpoint names, if they do.
+func queueInURL(endpoints []synth.Endpoint) string {
+	queue := ""
+	for _, e := range endpoints {
+		parts := gLiteName.FindStringSubmatch(e.URL)
+		if parts == nil || queue != "" && parts[1] != queue {
+			return ""
+		}
+		queue = parts[1]
+	}
+	return queue
+}

@@ -1,0 +1,200 @@
+package wlcg
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/importers/internal/synth"
+	"github.com/gluedex/gluedex/importers/internal/tree"
+)
+
+// maxStorageEndpoints is small because every share may name every endpoint.
+const maxStorageEndpoints = 200
+
+// ReadSRR reads a storage resource report. It names no site.
+func ReadSRR(text string) (*glue.Document, error) {
+	root, err := tree.JSON(text)
+	if err != nil {
+		return nil, err
+	}
+	r := reader{&glue.Document{Format: "srr"}}
+	w := synth.NewWriter(r.doc, "")
+	for _, service := range root.All("storageservice") {
+		if !service.IsLeaf() {
+			s := storage{reader: r, Writer: w, endpoints: r.records(service, "storageendpoints")}
+			if len(s.endpoints) > maxStorageEndpoints {
+				return nil, fmt.Errorf("line %d: the service has more than %d endpoints", service.Line, maxStorageEndpoints)
+			}
+			s.write(service)
+		}
+	}
+	if w.Err() != nil {
+		return nil, w.Err()
+	}
+	return r.doc, nil
+}
+
+// storage writes the entries of one storage service.
+type storage struct {
+	reader
+	*synth.Writer
+	name, id  string
+	dn        glue.DN
+	endpoints []*tree.Node
+	// endpointIDs has those of all endpoints under "all", and each under its name.
+	endpointIDs map[string][]string
+}
+
+func (s *storage) write(n *tree.Node) {
+	s.name = cmp.Or(n.Value("name"), n.Value("id"), s.host(), "storage")
+	s.id = synth.ID("StorageService", s.name)
+	quality := cmp.Or(strings.ToLower(n.Value("qualitylevel")), synth.Undefined)
+	s.dn = s.Add(s.Group(), synth.NewEntry("GLUE2StorageService", s.id, n.Line).
+		Text("GLUE2EntityName", s.name).
+		Text("GLUE2ServiceType", cmp.Or(n.Value("servicetype"), n.Value("implementation"), synth.Undefined)).
+		Text("GLUE2ServiceCapability", n.Values("capabilities")...).
+		Text("GLUE2ServiceQualityLevel", quality).
+		Extra(otherInfo(n, "name", "servicetype", "capabilities", "qualitylevel", "implementation", "implementationversion")))
+	s.manager(n)
+	s.endpointIDs = map[string][]string{}
+	for _, endpoint := range s.endpoints {
+		s.endpoint(endpoint, quality, n.Value("implementation"), n.Value("implementationversion"))
+	}
+	if capacity := n.First("storagecapacity"); capacity != nil {
+		for _, sizes := range capacity.Children {
+			if !sizes.IsLeaf() {
+				s.capacity("GLUE2StorageServiceCapacity", "StorageService", s.id, s.dn, strings.ToLower(sizes.Name), sizes)
+			}
+		}
+	}
+	for i, share := range s.records(n, "storageshares") {
+		if s.Err() == nil {
+			s.share(share, cmp.Or(nameOf(share), strconv.Itoa(i+1)))
+		}
+	}
+}
+
+func (s *storage) host() string {
+	for _, endpoint := range s.endpoints {
+		if u, err := url.Parse(endpoint.Value("endpointurl")); err == nil && u.Host != "" {
+			return u.Hostname()
+		}
+	}
+	return ""
+}
+
+func (s *storage) manager(n *tree.Node) {
+	id := synth.ID("StorageManager", s.name)
+	dn := s.Add(s.dn, synth.NewEntry("GLUE2StorageManager", id, n.Line).
+		Text("GLUE2ManagerProductName", cmp.Or(n.Value("implementation"), synth.Undefined)).
+		Text("GLUE2ManagerProductVersion", n.Value("implementationversion")).
+		Text("GLUE2ManagerServiceForeignKey", s.id).
+		Text("GLUE2StorageManagerStorageServiceForeignKey", s.id))
+	for i, store := range s.records(n, "datastores") {
+		e := synth.NewEntry("GLUE2DataStore", synth.ID("DataStore", s.name, cmp.Or(nameOf(store), strconv.Itoa(i+1))), store.Line).
+			Text("GLUE2DataStoreType", cmp.Or(store.Value("datastoretype", "type"), synth.Undefined)).
+			Text("GLUE2DataStoreLatency", cmp.Or(store.Value("latency"), synth.Undefined)).
+			Text("GLUE2ResourceManagerForeignKey", id).
+			Text("GLUE2DataStoreStorageManagerForeignKey", id).
+			Extra(otherInfo(store, "datastoretype", "type", "latency"))
+		s.sizes(e, "GLUE2DataStore", store)
+		s.Add(dn, e)
+	}
+}
+
+func (s *storage) endpoint(n *tree.Node, quality, implementation, version string) {
+	address := n.Value("endpointurl")
+	if address == "" {
+		s.doc.Problems.Add(glue.Problem{Code: "bad-entry", Line: n.Line, Message: "the endpoint was skipped, because it has no endpointurl"})
+		return
+	}
+	id, name := synth.ID("StorageEndpoint", s.name, nameOf(n), address), strings.ToLower(nameOf(n))
+	s.endpointIDs["all"], s.endpointIDs[name] = append(s.endpointIDs["all"], id), append(s.endpointIDs[name], id)
+	scheme, _, _ := strings.Cut(address, "://")
+	s.Add(s.dn, synth.NewEntry("GLUE2StorageEndpoint", id, n.Line).
+		Text("GLUE2EntityName", nameOf(n)).
+		Text("GLUE2EndpointURL", address).
+		Text("GLUE2EndpointCapability", n.Values("capabilities")...).
+		Text("GLUE2EndpointInterfaceName", cmp.Or(n.Value("interfacetype"), scheme)).
+		Text("GLUE2EndpointInterfaceVersion", n.Value("interfaceversion")).
+		Text("GLUE2EndpointImplementationName", implementation).
+		Text("GLUE2EndpointImplementationVersion", version).
+		Text("GLUE2EndpointQualityLevel", cmp.Or(strings.ToLower(n.Value("qualitylevel")), quality)).
+		Text("GLUE2EndpointHealthState", "unknown").
+		Text("GLUE2EndpointServingState", servingState(n)).
+		Text("GLUE2EndpointServiceForeignKey", s.id).
+		Text("GLUE2StorageEndpointStorageServiceForeignKey", s.id).
+		Extra(otherInfo(n, "name", "endpointurl", "capabilities", "interfacetype", "interfaceversion", "qualitylevel", "servingstate")))
+}
+
+func (s *storage) share(n *tree.Node, name string) {
+	var endpoints []string
+	assigned := n.Values("assignedendpoints")
+	for i := range assigned {
+		assigned[i] = strings.ToLower(assigned[i])
+	}
+	for _, endpoint := range slices.Compact(slices.Sorted(slices.Values(assigned))) {
+		endpoints = append(endpoints, s.endpointIDs[endpoint]...)
+	}
+	endpoints = slices.Compact(slices.Sorted(slices.Values(endpoints)))
+
+	id, latency := synth.ID("StorageShare", s.name, name), strings.ToLower(cmp.Or(n.Value("accesslatency"), "online"))
+	dn := s.Add(s.dn, synth.NewEntry("GLUE2StorageShare", id, n.Line).
+		Text("GLUE2EntityName", name).
+		Text("GLUE2StorageShareServingState", servingState(n)).
+		Text("GLUE2StorageSharePath", n.Value("path")).
+		Text("GLUE2StorageShareAccessMode", n.Values("accessmode")...).
+		Text("GLUE2StorageShareSharingID", "dedicated").
+		Text("GLUE2StorageShareAccessLatency", latency).
+		Text("GLUE2StorageShareRetentionPolicy", n.Values("retentionpolicy")...).
+		Text("GLUE2StorageShareTag", name).
+		Text("GLUE2ShareEndpointForeignKey", endpoints...).
+		Text("GLUE2StorageShareStorageEndpointForeignKey", endpoints...).
+		Text("GLUE2ShareServiceForeignKey", s.id).
+		Text("GLUE2StorageShareStorageServiceForeignKey", s.id).
+		Extra(otherInfo(n, "name", "servingstate", "accessmode", "accesslatency", "retentionpolicy", "assignedendpoints", "vos")))
+	s.capacity("GLUE2StorageShareCapacity", "StorageShare", id, dn, latency, n)
+	if rules := synth.Rules(words(n, "vos")); rules != nil {
+		s.Add(dn, synth.NewEntry("GLUE2MappingPolicy", id+":policy", n.Line).
+			Text("GLUE2PolicyScheme", "basic").
+			Text("GLUE2PolicyRule", rules...).
+			Text("GLUE2MappingPolicyShareForeignKey", id))
+	}
+}
+
+// servingState takes what a report lists, and does not call closed, to be in service.
+func servingState(n *tree.Node) string {
+	if state := strings.ToLower(n.Value("servingstate")); state != "" && state != "open" {
+		return state
+	}
+	return "production"
+}
+
+func (s *storage) capacity(class, ownerClass, owner string, parent glue.DN, latency string, n *tree.Node) {
+	e := synth.NewEntry(class, owner+":capacity:"+latency, n.Line).Text(class+"Type", latency).Text(class+ownerClass+"ForeignKey", owner)
+	if s.sizes(e, class, n); class == "GLUE2StorageServiceCapacity" {
+		e.Count(class+"ReservedSize", gigabytes(s.number(n, "reservedsize").Real()))
+	}
+	s.Add(parent, e)
+}
+
+func (s *storage) sizes(e *synth.Entry, class string, n *tree.Node) {
+	total, hasTotal := s.number(n, "totalsize").Real()
+	used, hasUsed := s.number(n, "usedsize").Real()
+	e.Count(class+"TotalSize", gigabytes(total, hasTotal)).
+		Count(class+"UsedSize", gigabytes(used, hasUsed)).
+		Count(class+"FreeSize", gigabytes(max(total-used, 0), hasTotal && hasUsed))
+}
+
+func gigabytes(bytes float64, known bool) *int64 {
+	if !known {
+		return nil
+	}
+	return new(int64(math.Round(bytes / 1e9)))
+}
