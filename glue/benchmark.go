@@ -13,7 +13,8 @@ type Benchmark struct {
 	// Name is in lower case, as in bench.hs06.
 	Name  string
 	Value float64
-	// Origin says what the value was taken from.
+	// Origin says what the value was taken from: "measured", "estimated" from the
+	// CPU model, or what the site published: "hs06", "hepscore23", "si00" or "published".
 	Origin string
 	// LowerIsBetter is set for a time or a latency.
 	LowerIsBetter bool

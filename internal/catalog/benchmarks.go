@@ -1,10 +1,130 @@
 package catalog
 
-import "github.com/gluedex/gluedex/glue"
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
 
-type benchmarkTable struct{}
+	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/internal/benchmark"
+)
 
-var benchmarkChanges []changeKind
+// The origins of scores that a site did not publish.
+const (
+	originMeasured  = "measured"
+	originEstimated = "estimated"
+)
+
+// benchmarkTable is the posted results and the table of estimates.
+type benchmarkTable struct {
+	LastID uint64 `json:"last_id,omitempty"`
+	// Scales has the unit and direction of each name that has a result.
+	Scales    map[string]benchmark.Scale `json:"scales,omitempty"`
+	Clusters  map[string][]*Measured     `json:"clusters,omitempty"`
+	Estimates *benchmark.Table           `json:"estimates,omitempty"`
+}
+
+// Hardware is one kind of node in one cluster, whatever its environment is called today.
+type Hardware struct {
+	Site    string `json:"site"`
+	Cluster string `json:"cluster"`
+	Key     string `json:"key"`
+}
+
+// Measured is hardware with its results. It never changes.
+type Measured struct {
+	Hardware
+	History benchmark.History `json:"history"`
+}
+
+var benchmarkChanges = []changeKind{
+	kindOf[AddResults](1), kindOf[CorrectResult](1), kindOf[RemoveResult](1), kindOf[AgeResults](1), kindOf[SetEstimates](1),
+}
+
+var (
+	clusterOfTarget  = targetField("cluster")
+	cpuModelOfTarget = targetField("cpu_model")
+	coresOfTarget    = targetField("node_cores")
+)
+
+func (b *benchmarkTable) find(cluster, key string) *Measured {
+	for _, m := range b.Clusters[cluster] {
+		if m.Key == key {
+			return m
+		}
+	}
+	return nil
+}
+
+func (b *benchmarkTable) measured(t *glue.Target) *Measured {
+	return b.find(clusterOfTarget(t).Text(), t.HardwareKey())
+}
+
+func (b *benchmarkTable) estimates(t *glue.Target) []benchmark.Estimate {
+	return b.Estimates.Estimates(cpuModelOfTarget(t).Text(), int(coresOfTarget(t).Int()))
+}
+
+// scores returns a published target's scores by name: measured, or else published, or else estimated.
+func (b *benchmarkTable) scores(t *glue.Target) []glue.Benchmark {
+	var scores []glue.Benchmark
+	if m := b.measured(t); m != nil {
+		for _, s := range m.History {
+			if value, ok := s.Score(); ok {
+				scores = append(scores, glue.Benchmark{Name: s.Name, Value: value, Origin: originMeasured, LowerIsBetter: s.Records[0].Better == benchmark.Lower})
+			}
+		}
+	}
+	for _, published := range t.Benchmarks() {
+		// GLUE has no attribute for the direction.
+		published.LowerIsBetter = b.Scales[published.Name].Better == benchmark.Lower
+		scores = append(scores, published)
+	}
+	for _, e := range b.estimates(t) {
+		scores = append(scores, glue.Benchmark{Name: e.Name, Value: e.Value, Origin: originEstimated, LowerIsBetter: e.LowerIsBetter})
+	}
+	slices.SortStableFunc(scores, func(a, b glue.Benchmark) int { return strings.Compare(a.Name, b.Name) })
+	return slices.CompactFunc(scores, func(a, b glue.Benchmark) bool { return a.Name == b.Name })
+}
 
 // applyBenchmarks reports whether the target is shown.
-func (d *draft) applyBenchmarks(*glue.Target) bool { return true }
+func (d *draft) applyBenchmarks(t *glue.Target) bool {
+	if b := &d.next.tables.Benchmarks; len(b.Clusters) > 0 || b.Estimates != nil {
+		if scores := b.scores(t); !slices.Equal(scores, t.Benchmarks()) {
+			t.SetBenchmarks(scores)
+		}
+	}
+	return true
+}
+
+// setBenchmarks stores the table, and shows anew the sources that have a score which it changes.
+func (d *draft) setBenchmarks(next benchmarkTable) {
+	old := d.next.tables.Benchmarks
+	d.next.tables.Benchmarks = next
+	d.next.Revision++
+	anywhere := old.Estimates != next.Estimates || !maps.Equal(old.Scales, next.Scales)
+	d.reannotate(func(s *Source) bool {
+		for t := range s.publishedTargets {
+			if (anywhere || old.measured(t) != next.measured(t)) && !slices.Equal(old.scores(t), next.scores(t)) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// SetEstimates replaces the table of scores by CPU model. No rows remove it.
+type SetEstimates struct {
+	Rows []benchmark.Row `json:"rows,omitempty"`
+}
+
+func (*SetEstimates) kind() string { return "set-estimates" }
+
+func (s *SetEstimates) apply(d *draft, _ time.Time) (any, error) {
+	next := d.next.tables.Benchmarks
+	if next.Estimates = nil; len(s.Rows) > 0 {
+		next.Estimates = &benchmark.Table{Rows: s.Rows}
+	}
+	d.setBenchmarks(next)
+	return nil, nil
+}

@@ -1,0 +1,169 @@
+// Package reports reads results from the output of benchmark tools, and from
+// plain JSON and CSV. A tool is one file and one line in the list of formats.
+package reports
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gluedex/gluedex/internal/benchmark"
+	"github.com/gluedex/gluedex/internal/charset"
+)
+
+// The limits on one report.
+const (
+	MaxBytes   = 16 << 20
+	maxResults = 1000
+)
+
+// format is the output of one tool.
+type format struct {
+	name string
+	// marks are texts of which its output has at least one, and other tools' output none.
+	marks []string
+	read  func(text string, into *Report) error
+	// whole says that what looks like other formats within it is part of it.
+	whole bool
+}
+
+// formats are all tried, because a job's log may hold the output of several tools.
+var formats = []format{
+	// FORMATS
+}
+
+// Report is the results of some output.
+type Report struct {
+	Results  []benchmark.Result
+	Problems []benchmark.Problem
+	// places has where each result is, for formats that people write.
+	places []string
+}
+
+// Read returns the results that output holds, of which there is at least one. Output
+// with a run that failed its own validation is refused whole. Call [Report.Complete] next.
+func Read(output []byte) (*Report, error) {
+	text := decode(output)
+	r := &Report{}
+	if err := r.read(text); err != nil {
+		return nil, err
+	}
+	if len(r.Results) > maxResults {
+		return nil, errTooMany
+	}
+	return r, nil
+}
+
+var errTooMany = fmt.Errorf("there are more than %d results; post fewer at a time", maxResults)
+
+var (
+	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ", "\ufeff", "")
+	colours  = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
+)
+
+func decode(output []byte) string {
+	return colours.ReplaceAllString(lineEnds.Replace(charset.Decode(output)), "")
+}
+
+func (r *Report) read(text string) error {
+	if strings.TrimSpace(text) == "" {
+		return errors.New("the body is empty, so it holds no result")
+	}
+	// Plain results come first, since their tool column may hold any format's mark.
+	if isPlainJSON(text) {
+		return readPlainJSON(text, r)
+	}
+	if s := findSheet(text, resultColumns, "name", "value"); s != nil {
+		return readPlainCSV(s, r)
+	}
+	for _, f := range formats {
+		if !slices.ContainsFunc(f.marks, func(mark string) bool { return strings.Contains(text, mark) }) {
+			continue
+		}
+		before := len(r.Results)
+		if err := f.read(text, r); err != nil {
+			return fmt.Errorf("%s: %w", f.name, err)
+		} else if len(r.Results) == before {
+			return fmt.Errorf("%s: the output holds no result, so the run failed or is cut short; %s", f.name, lastWords(text))
+		}
+		if f.whole {
+			break
+		}
+	}
+	switch {
+	case r.Results != nil:
+		return nil
+	case startsAsJSON(text):
+		return readPlainJSON(text, r)
+	case findSheet(text, tableColumns, "model") != nil:
+		return errors.New("this is a table of scores by CPU model, not the result of a run: load it with PUT /v1/estimates or gluedex bench estimates")
+	}
+	var names []string
+	for _, f := range formats {
+		names = append(names, f.name)
+	}
+	return fmt.Errorf("there is no result in this: it is not JSON, CSV with the columns name and value, or the output of %s; %s", strings.Join(names, ", "), lastWords(text))
+}
+
+// lastWords quotes the last line, where a program that dies says why.
+func lastWords(text string) string {
+	text = strings.TrimRight(text, " \t\n=-#")
+	return fmt.Sprintf("it ends with %.200q", strings.TrimSpace(text[strings.LastIndexByte(text, '\n')+1:]))
+}
+
+// Complete fills in what the results do not say from what the sender does, and
+// normalizes them. known has the scales of the names that have results already.
+func (r *Report) Complete(sender benchmark.Run, known map[string]benchmark.Scale) error {
+	first := map[string]benchmark.Scale{}
+	for i := range r.Results {
+		result := &r.Results[i]
+		if sender.Nodes != 0 && result.Nodes != 0 && sender.Nodes != result.Nodes {
+			return fmt.Errorf("nodes is %d, but the output says that %s ran on %d", sender.Nodes, result.Name, result.Nodes)
+		}
+		result.Cores, result.Nodes, result.RanAt = cmp.Or(result.Cores, sender.Cores), cmp.Or(result.Nodes, sender.Nodes), cmp.Or(result.RanAt, sender.RanAt)
+		scales := known
+		if _, seen := first[benchmark.CleanName(result.Name)]; seen {
+			scales = first
+		}
+		if err := result.Normalize(scales); err != nil && i < len(r.places) {
+			return fmt.Errorf("%s: %w", r.places[i], err)
+		} else if err != nil {
+			return err
+		}
+		first[result.Name] = result.Scale
+	}
+	return nil
+}
+
+// add adds a micro result of which more is better, unless it is missing.
+func (r *Report) add(run benchmark.Run, name string, value float64, unit string) {
+	r.addScaled(run, name, value, benchmark.Scale{Unit: unit, Better: benchmark.Higher}, benchmark.Micro)
+}
+
+// addLatency adds a time in microseconds, unless it is missing.
+func (r *Report) addLatency(run benchmark.Run, name string, value float64) {
+	r.addScaled(run, name, value, benchmark.Scale{Unit: "µs", Better: benchmark.Lower}, benchmark.Micro)
+}
+
+// addApplication adds the result of a real code, of which more is better, unless it is missing.
+func (r *Report) addApplication(run benchmark.Run, name string, value float64, unit string) {
+	r.addScaled(run, name, value, benchmark.Scale{Unit: unit, Better: benchmark.Higher}, benchmark.Application)
+}
+
+// addScaled leaves out what is not above zero, which is how tools print what they did not measure.
+func (r *Report) addScaled(run benchmark.Run, name string, value float64, scale benchmark.Scale, level string) {
+	if value > 0 && len(r.Results) <= maxResults {
+		run.Tool = strings.TrimSpace(run.Tool)
+		r.Results = append(r.Results, benchmark.Result{Name: name, Value: benchmark.Round(value), Scale: scale, Level: level, Run: run})
+	}
+}
+
+// warn adds a problem, unless there is one of its kind already.
+func (r *Report) warn(code, format string, args ...any) {
+	if !slices.ContainsFunc(r.Problems, func(p benchmark.Problem) bool { return p.Code == code }) {
+		r.Problems = append(r.Problems, benchmark.Problem{Code: code, Message: fmt.Sprintf(format, args...)})
+	}
+}

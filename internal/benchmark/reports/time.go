@@ -1,0 +1,33 @@
+package reports
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// timeLayouts are the ways of writing a time that can be read in only one way.
+var timeLayouts = func() []string {
+	layouts := []string{time.ANSIC, time.RFC1123, "Mon Jan 2 15:04:05 MST 2006", "20060102"}
+	for _, date := range []string{"2006-1-2", "2006/1/2", "2.1.2006", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "Jan 2, 2006", "January 2, 2006"} {
+		layouts = append(layouts, date)
+		for _, clock := range []string{"15:04:05Z07:00", "15:04:05Z0700", "15:04:05 Z0700", "15:04:05 UTC", "15:04:05", "15:04Z07:00", "15:04"} {
+			layouts = append(layouts, date+"T"+clock, date+" "+clock)
+		}
+	}
+	return layouts
+}()
+
+// ParseTime reads a date, with or without a time of day. One with no offset is
+// taken for UTC, and an empty text gives the zero time.
+func ParseTime(text string) (time.Time, error) {
+	if text = strings.Join(strings.Fields(text), " "); text == "" {
+		return time.Time{}, nil
+	}
+	for _, layout := range timeLayouts {
+		if t, err := time.ParseInLocation(layout, text[:min(len(text), 100)], time.UTC); err == nil {
+			return t.UTC(), nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("%.100q is not a date that can be read in only one way; write it as 2025-03-31 or 2025-03-31T14:00:00Z", text)
+}

@@ -1,0 +1,98 @@
+package benchmark
+
+import "strings"
+
+// PerWatt names the score per watt that a table of estimates may give.
+const PerWatt = "hs06_per_watt"
+
+// standard is a name whose meaning does not depend on who first posts it.
+type standard struct {
+	Scale
+	level string
+}
+
+// standards are by name, or by prefix where that ends in an underscore.
+var standards = map[string]standard{
+	"hs06":          {Scale{"per core", Higher}, Micro},
+	PerWatt:         {Scale{"per watt", Higher}, Micro},
+	"hpl":           {Scale{"GFLOP/s", Higher}, Micro},
+	"hpcg":          {Scale{"GFLOP/s", Higher}, Micro},
+	"dgemm":         {Scale{"GFLOP/s", Higher}, Micro},
+	"stream_triad":  {Scale{"MB/s", Higher}, Micro},
+	"mpi_latency":   {Scale{"µs", Lower}, Micro},
+	"mpi_bandwidth": {Scale{"MB/s", Higher}, Micro},
+	"disk_read":     {Scale{"MB/s", Higher}, Micro},
+	"disk_write":    {Scale{"MB/s", Higher}, Micro},
+	"net_bandwidth": {Scale{"Mbit/s", Higher}, Micro},
+	"gromacs":       {Scale{"ns/day", Higher}, Application},
+	"npb_":          {Scale{"Mop/s", Higher}, Application},
+	"spec_":         {Scale{"score", Higher}, Application},
+}
+
+func lookupStandard(name string) (standard, bool) {
+	s, ok := standards[name]
+	if i := strings.IndexByte(name, '_'); !ok && i > 0 {
+		s, ok = standards[name[:i+1]]
+	}
+	return s, ok
+}
+
+// IsStandard reports whether a name has a unit and a direction of its own.
+func IsStandard(name string) bool {
+	_, ok := lookupStandard(name)
+	return ok
+}
+
+// unit is an amount of a dimension.
+type unit struct {
+	dimension string
+	size      float64
+}
+
+// units are by their spelling in lower case.
+var units = func() map[string]unit {
+	all := map[string]unit{}
+	add := func(dimension string, size float64, prefix, spellings string) {
+		for spelling := range strings.SplitSeq(spellings, ",") {
+			all[prefix+spelling] = unit{dimension, size}
+		}
+	}
+	for prefix, size := range map[string]float64{"": 1, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12, "p": 1e15, "ki": 1 << 10, "mi": 1 << 20, "gi": 1 << 30, "ti": 1 << 40} {
+		add("flops", size, prefix, "flop/s,flops,flops/s,flop/sec")
+		add("operations", size, prefix, "op/s,ops,ops/s")
+		add("data rate", size*8, prefix, "b/s,b/sec,byte/s,bytes/s,bytes/sec")
+		add("data rate", size, prefix, "bit/s,bits/s,bits/sec,bit/sec,bps")
+	}
+	add("time", 1e-9, "", "ns,nsec,nanoseconds")
+	add("time", 1e-6, "", "µs,μs,us,usec,µsec,microseconds")
+	add("time", 1e-3, "", "ms,msec,milliseconds")
+	add("time", 1, "", "s,sec,secs,second,seconds")
+	add("time", 60, "", "min,minute,minutes")
+	add("time", 3600, "", "h,hour,hours")
+	add("per core", 1, "", "percore,/core,hs06/core,hs06percore,hs23/core,hs23percore,hs06")
+	add("per watt", 1, "", "perwatt,hs23/w,hs06/w")
+	add("score", 1, "", "score,ratio,base,basescore")
+	return all
+}()
+
+func lookupUnit(spelling string) (unit, bool) {
+	spelling = strings.ReplaceAll(spelling, " ", "")
+	// Case tells bits from bytes only where the prefix shows that the writer minded it: Mb/s and MBps, but not mb/s.
+	if prefix, ok := strings.CutSuffix(spelling, "b/s"); ok && prefix != strings.ToLower(prefix) {
+		spelling = prefix + "bit/s"
+	} else if prefix, ok := strings.CutSuffix(spelling, "Bps"); ok {
+		spelling = prefix + "B/s"
+	}
+	u, ok := units[strings.ToLower(spelling)]
+	return u, ok
+}
+
+// conversion returns the factor from one unit to another. No unit means the other.
+func conversion(from, to string) (float64, bool) {
+	a, knownA := lookupUnit(from)
+	b, knownB := lookupUnit(to)
+	if knownA && knownB && a.dimension == b.dimension {
+		return a.size / b.size, true
+	}
+	return 1, from == "" || strings.EqualFold(from, to)
+}
