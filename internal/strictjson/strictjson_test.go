@@ -1,0 +1,32 @@
+package strictjson
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestErrorsNameCauseAndPlace(t *testing.T) {
+	var into struct {
+		Name string `json:"name"`
+		Job  *struct {
+			Slots int `json:"slots"`
+		} `json:"job"`
+	}
+	for text, want := range map[string]string{
+		"":                          "the JSON is empty",
+		"{\n \"name\": \"é\",}":     "line 2, column 14: this is not JSON",
+		`{"name": "a"`:              "cut short",
+		`{"job": {"slot": 1}}`:      `line 1, column 10: there is no key "slot"; did you mean slots?`,
+		`{"job": {"slots": 1.5}}`:   "job.slots must be a whole number, not 1.5",
+		`[]`:                        "the JSON must be an object, not a list",
+		"{}\n{}":                    "line 2, column 1: there is more",
+		strings.Repeat("[", 100000): "depth",
+	} {
+		if err := Unmarshal([]byte(text), &into); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.30q gave %v, want %q in it", text, err, want)
+		}
+	}
+	if err := Unmarshal([]byte("{\"NAME\": \"Gen\xe8ve\"}\r\n"), &into); err != nil || into.Name != "Genève" {
+		t.Errorf("Latin-1 gave %q, %v", into.Name, err)
+	}
+}
