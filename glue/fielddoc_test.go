@@ -1,0 +1,49 @@
+package glue
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gluedex/gluedex/internal/schema"
+)
+
+var updateFields = flag.Bool("update-fields", false, "rewrite the table in docs/fields.md")
+
+func TestFieldsPageHasTheFieldTable(t *testing.T) {
+	const path, header = "../docs/fields.md", "| field | type | meaning | GLUE 1.3 | GLUE 2.0 |\n|---|---|---|---|---|\n"
+	table := header
+	for _, f := range Fields() {
+		table += fmt.Sprintf("| `%s` | %s | %s | %s | %s |\n", f.Name, f.Type, f.Doc, attributeList(f.glue1), attributeList(f.glue2))
+		for _, s := range slices.Concat(f.glue1, f.glue2) {
+			if a := schema.LookupAttribute(s.name); a == nil || a.Name != s.name {
+				t.Errorf("%s is read from %s, which the schemas do not have", f.Name, s.name)
+			}
+		}
+	}
+	page, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := regexp.MustCompile(regexp.QuoteMeta(header)+`(\|.*\n)*`).ReplaceAllLiteralString(string(page), table)
+	if *updateFields {
+		err = os.WriteFile(path, []byte(want), 0o600)
+	} else if want != string(page) || !strings.Contains(want, table) {
+		t.Error("docs/fields.md is out of date: run go test ./glue -update-fields")
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func attributeList(sources []source) string {
+	var names []string
+	for _, s := range sources {
+		names = append(names, s.name+map[float64]string{60: " (minutes)"}[s.scale])
+	}
+	return strings.Join(names, ", or else ")
+}
