@@ -47,6 +47,7 @@ var routes = slices.Concat([]route{
 	{"GET", "/v1/targets", reads, []string{"where", "rank", "vo", "limit", "fields", "distinct"}, (*server).listTargets},
 	{"POST", "/v1/match", reads, matchParams, (*server).match},
 	{"PUT", "/v1/sources/{name}", writes, []string{"dry_run"}, (*server).putSource},
+	{"POST", "/v1/sources/{name}/heartbeat", writes, []string{"revision"}, (*server).heartbeat},
 	{"GET", "/v1/sources/{name}", reads, nil, (*server).getSource},
 	{"DELETE", "/v1/sources/{name}", writes, nil, (*server).deleteSource},
 	{"GET", "/v1/sources", reads, nil, (*server).listSources},

@@ -55,7 +55,7 @@ func kindOf[T any, P interface {
 // changeKinds holds every change that a log may have, by name.
 var changeKinds = func() map[string]changeKind {
 	byName := map[string]changeKind{}
-	core := []changeKind{kindOf[Push](1), kindOf[Delete](1), kindOf[Lapse](1), kindOf[Announce](1)}
+	core := []changeKind{kindOf[Push](1), kindOf[Delete](1), kindOf[Lapse](1), kindOf[Announce](1), kindOf[Heartbeat](1)}
 	for _, k := range slices.Concat(core, registryChanges, overrideChanges, benchmarkChanges) {
 		byName[k.empty().kind()] = k
 	}
