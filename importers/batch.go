@@ -1,4 +1,64 @@
 package importers
 
-// batchFormats are those of batch systems and site files.
-var batchFormats = []format{}
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/importers/internal/batch"
+	"github.com/gluedex/gluedex/importers/internal/htcondor"
+	"github.com/gluedex/gluedex/importers/internal/sitefile"
+	"github.com/gluedex/gluedex/importers/internal/slurm"
+)
+
+// batchSystem is a format that a site file can be laid over.
+type batchSystem struct {
+	name      string
+	recognise func(text string) bool
+	describe  func(text string) (*batch.Description, error)
+}
+
+var batchSystems = []batchSystem{
+	{"Slurm output", slurm.Recognise, slurm.Read},
+	{"HTCondor ads", htcondor.Recognise, htcondor.Read},
+}
+
+// batchFormats are those of batch systems and site files. The site file is first, as the others may follow it.
+var batchFormats = func() []format {
+	list := []format{{"site file", sitefile.Recognise, documentOf(describeSite)}}
+	for _, system := range batchSystems {
+		list = append(list, format{system.name, system.recognise, documentOf(system.describe)})
+	}
+	return list
+}()
+
+func documentOf(describe func(string) (*batch.Description, error)) func(string) (*glue.Document, error) {
+	return func(text string) (*glue.Document, error) {
+		d, err := describe(text)
+		if err != nil {
+			return nil, err
+		}
+		return d.Document()
+	}
+}
+
+func describeSite(text string) (*batch.Description, error) {
+	file, output, err := sitefile.Read(text)
+	if err != nil {
+		return nil, err
+	}
+	if strings.TrimSpace(output) == "" {
+		return file.Alone()
+	}
+	for _, system := range batchSystems {
+		if system.recognise(output) {
+			d, err := system.describe(output)
+			if err != nil {
+				return nil, fmt.Errorf("the %s after it: %w", system.name, err)
+			}
+			return d, file.Over(d)
+		}
+	}
+	return nil, errors.New("what follows it is neither Slurm's nor HTCondor's output")
+}

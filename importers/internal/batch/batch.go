@@ -1,0 +1,93 @@
+// Package batch holds what the importers of batch systems have in common: the
+// form of their result, kinds of node, and finding a command's output in a body.
+package batch
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/importers/internal/synth"
+)
+
+const (
+	// MaxRecords bounds the nodes, partitions or ads of one body.
+	MaxRecords = 1_000_000
+	// MaxTargets bounds the pairs of a queue and a kind of node.
+	MaxTargets = 20_000
+	// MaxNameBytes bounds a text that is published, since it may be repeated in every entry.
+	MaxNameBytes = 500
+	// MaxNumber is far above any count or size, and keeps their sums from overflowing.
+	MaxNumber = 1 << 40
+)
+
+// ErrTooManyTargets is the error past [MaxTargets].
+var ErrTooManyTargets = fmt.Errorf("there are more than %d pairs of a queue and a kind of node; push the site as several sources", MaxTargets)
+
+// Description is what was read, before it becomes entries. A site file can still be laid over it.
+type Description struct {
+	Format   string
+	Sites    []synth.Site
+	Problems glue.Problems
+}
+
+// Report adds a problem.
+func (d *Description) Report(line int, code, format string, args ...any) {
+	d.Problems.Add(glue.Problem{Code: code, Line: line, Message: fmt.Sprintf(format, args...)})
+}
+
+// Document returns the description as GLUE 2 entries.
+func (d *Description) Document() (*glue.Document, error) {
+	doc := &glue.Document{Format: d.Format, Problems: d.Problems}
+	for i := range d.Sites {
+		if err := d.Sites[i].AddTo(doc); err != nil {
+			return nil, err
+		}
+	}
+	return doc, nil
+}
+
+// KindName names a kind of node after all that tells it from other kinds. It is
+// part of IDs, so it does not depend on which nodes there are, and must never change.
+func KindName(k *synth.NodeKind) string {
+	var gpus int64
+	if k.GPUs != nil {
+		gpus = *k.GPUs
+	}
+	parts := []string{k.Platform, k.CPUModel, amount(k.Cores, "cores"), amount(k.MemoryMB, "mb"), amount(gpus, "gpus"), k.OS, k.OSVersion}
+	if words := strings.Fields(strings.Join(parts, " ")); len(words) > 0 {
+		return strings.ToLower(strings.Join(words, "-"))
+	}
+	return "nodes"
+}
+
+func amount(n int64, unit string) string {
+	if n == 0 {
+		return ""
+	}
+	return fmt.Sprint(n, unit)
+}
+
+// Pools gathers nodes by kind. Each kind is a pool of its own, so that no node is
+// in two pools, whichever queues share it. The zero value is empty.
+type Pools struct {
+	List   []synth.Pool
+	places map[string]int
+}
+
+// Add counts one node of a kind, with its slots, and returns the kind's name.
+func (p *Pools) Add(lrms string, kind synth.NodeKind, slots int64) string {
+	kind.Name = KindName(&kind)
+	i, ok := p.places[kind.Name]
+	if !ok {
+		if p.places == nil {
+			p.places = map[string]int{}
+		}
+		i, kind.Count = len(p.List), new(int64)
+		p.places[kind.Name] = i
+		p.List = append(p.List, synth.Pool{Name: kind.Name, LRMS: lrms, TotalSlots: new(int64), Nodes: []synth.NodeKind{kind}, Line: kind.Line})
+	}
+	*p.List[i].TotalSlots += slots
+	*p.List[i].Nodes[0].Count++
+	return kind.Name
+}

@@ -1,0 +1,126 @@
+package htcondor
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/gluedex/gluedex/importers/internal/batch"
+	"github.com/gluedex/gluedex/importers/internal/synth"
+)
+
+const cePort = "9619"
+
+// ce is an HTCondor-CE. Its service has no pool unless its ad has a catalog.
+type ce struct {
+	site, lrms       string
+	service          synth.Service
+	running, waiting *int64
+}
+
+// isCE tells a CE's scheduler from one that users submit to. A CE's other daemons repeat its version.
+func isCE(a *ad, myType string) bool {
+	return (myType == "scheduler" || myType == "") && (a.has("OSG_ResourceCatalog") || a.has("grid_resource") || a.has("HTCondorCEVersion"))
+}
+
+func (r *reader) addCE(a *ad) error {
+	name := cmp.Or(a.text("Name"), a.text("Machine"))
+	host := strings.ToLower(name[strings.LastIndexByte(name, '@')+1:])
+	if host == "" {
+		return fmt.Errorf("line %d: the CE that starts here has no Name, so it is cut short or is only part of an ad", a.line)
+	}
+	if r.seenCEs[host] {
+		r.Report(a.line, "duplicate-entry", "the CE %s was already described; the first ad is kept", host)
+		return nil
+	}
+	r.seenCEs[host] = true
+
+	port := cePort
+	if words := strings.Fields(a.text("grid_resource")); len(words) == 3 { // "condor SCHEDD COLLECTOR:PORT"
+		if collector, own, ok := strings.Cut(words[2], ":"); ok && strings.EqualFold(collector, host) {
+			port, _, _ = strings.Cut(own, "?")
+		}
+	}
+	c := ce{site: a.text("OSG_ResourceGroup"), running: a.count("TotalRunningJobs"), waiting: a.count("TotalIdleJobs")}
+	c.lrms, _, _ = strings.Cut(a.text("OSG_BatchSystems"), ",")
+	c.service = synth.Service{Line: a.line, Endpoints: []synth.Endpoint{
+		{URL: host + ":" + port, Flavour: "htcondor-ce", Version: a.text("HTCondorCEVersion"), Line: a.line},
+	}}
+	if err := cmp.Or(r.countTarget(), r.addCatalog(&c, a)); err != nil {
+		return err
+	}
+	r.ces = append(r.ces, c)
+	return nil
+}
+
+// addCatalog adds a queue and its kind of node for each item of OSG_ResourceCatalog.
+func (r *reader) addCatalog(c *ce, a *ad) error {
+	catalog := a.get("OSG_ResourceCatalog")
+	items, isList := catalog.([]any)
+	if !isList && catalog != nil {
+		a.fail("OSG_ResourceCatalog", "is not a list")
+	}
+	pool, taken := synth.Pool{LRMS: c.lrms, Line: a.line}, map[string]int{}
+	for _, value := range items {
+		item, ok := a.within(value)
+		if !ok {
+			a.fail("OSG_ResourceCatalog", "holds an item that is not an ad")
+			break
+		}
+		kind := synth.NodeKind{Cores: item.size("CPUs"), MemoryMB: item.size("Memory"), GPUs: item.count("GPUs"), Line: a.line}
+		kind.Name = cmp.Or(item.text("Name"), batch.KindName(&kind))
+		key := strings.ToLower(kind.Name)
+		if taken[key]++; taken[key] > 1 {
+			kind.Name = fmt.Sprintf("%s-%d", kind.Name, taken[key])
+		}
+		transform, _ := item.within(item.get("Transform"))
+		pool.Nodes = append(pool.Nodes, kind)
+		c.service.Queues = append(c.service.Queues, synth.Queue{
+			Name: transform.text("set_remote_queue"), Share: kind.Name, Nodes: []string{kind.Name}, State: "production",
+			VOs: allowedVOs(item), MaxWalltimeS: 60 * item.size("MaxWallTime"), Line: a.line,
+		})
+		if err := cmp.Or(item.err, transform.err, r.countTarget()); err != nil {
+			return err
+		}
+	}
+	if pool.Nodes != nil {
+		c.service.Pools = []synth.Pool{pool}
+	}
+	return nil
+}
+
+func allowedVOs(item *ad) []string {
+	var vos []string
+	switch allowed := item.get("AllowedVOs").(type) {
+	case string:
+		vos = strings.Fields(strings.ReplaceAll(allowed, ",", " "))
+	case []any:
+		for _, vo := range allowed {
+			vos = append(vos, item.asText("AllowedVOs", vo))
+		}
+	case nil:
+		if item.has("AllowedVOs") {
+			return nil // an expression, which must not open the queue to all
+		}
+	default:
+		item.fail("AllowedVOs", "is not a list")
+	}
+	if vos == nil {
+		return []string{synth.AllVOs}
+	}
+	return vos
+}
+
+// finished returns the CE's service, which has one queue even if nothing is known of its nodes.
+func (c *ce) finished() synth.Service {
+	s := c.service
+	if s.Queues == nil {
+		s.Pools = []synth.Pool{{LRMS: c.lrms, Line: s.Line}}
+		s.Queues = []synth.Queue{{State: "production", VOs: []string{synth.AllVOs}, Line: s.Line}}
+	}
+	if len(s.Queues) == 1 { // the CE's totals cannot be divided among several
+		q := &s.Queues[0]
+		q.RunningJobs, q.WaitingJobs = cmp.Or(q.RunningJobs, c.running), c.waiting
+	}
+	return s
+}

@@ -1,0 +1,117 @@
+// Package htcondor reads the ads that condor_status and condor_ce_status print,
+// in long, XML or JSON form. Slot ads describe a pool's nodes, and a CE's ad its
+// endpoint and the kinds of node behind it. Other ads are passed over.
+package htcondor
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gluedex/gluedex/importers/internal/batch"
+	"github.com/gluedex/gluedex/importers/internal/synth"
+)
+
+// reader is what has been read so far.
+type reader struct {
+	*batch.Description
+	ads      int
+	machines []*machine
+	byName   map[string]*machine
+	slots    map[[2]string]bool // by machine and name
+	ces      []ce
+	seenCEs  map[string]bool
+	targets  int
+}
+
+// mark matches an attribute that only ads have, in long and JSON form.
+var mark = regexp.MustCompile(`(?i)(MyType|Machine|TotalCpus|OSG_ResourceCatalog|CondorVersion|AddressV1|AuthenticatedIdentity|Activity)("\s*:|\s*=)`)
+
+// markBytes is more than any one ad.
+const markBytes = 128 << 10
+
+// Recognise reports whether a text is ads, even if it is broken.
+func Recognise(text string) bool {
+	text = strings.TrimSpace(text[batch.Start(text):])
+	if strings.HasPrefix(text, "<") {
+		return strings.Contains(batch.Glance(text), "classads")
+	}
+	return mark.MatchString(text[:min(len(text), markBytes)])
+}
+
+// Read reads the output of one or more commands, all in one form.
+func Read(text string) (*batch.Description, error) {
+	r := &reader{
+		Description: &batch.Description{Format: "htcondor"},
+		byName:      map[string]*machine{}, slots: map[[2]string]bool{}, seenCEs: map[string]bool{},
+	}
+	text, err := r.SkipPreamble(text)
+	if err != nil {
+		return nil, err
+	}
+	read := r.readLong
+	if first := strings.TrimSpace(text); strings.HasPrefix(first, "<") {
+		read = r.readXML
+	} else if strings.HasPrefix(first, "[") || strings.HasPrefix(first, "{") {
+		read = r.readJSON
+	}
+	if err := read(text); err != nil {
+		return nil, err
+	}
+	return r.Description, r.describe()
+}
+
+// add takes one whole ad.
+func (r *reader) add(a *ad) (err error) {
+	if r.ads++; r.ads > batch.MaxRecords {
+		return fmt.Errorf("line %d: there are more than %d ads", a.line, batch.MaxRecords)
+	}
+	switch myType := strings.ToLower(a.text("MyType")); {
+	case isCE(a, myType):
+		err = r.addCE(a)
+	case myType == "machine", myType == "slot", myType == "" && a.has("Cpus"):
+		err = r.addSlot(a)
+	case myType == "":
+		err = fmt.Errorf("line %d: the ad that starts here has no MyType, so it is cut short or is only part of an ad", a.line)
+	}
+	if a.err != nil {
+		return a.err
+	}
+	return err
+}
+
+func (r *reader) describe() error {
+	if r.machines == nil && r.ces == nil {
+		return errors.New("no ad is a slot's or an HTCondor-CE's; send the output of condor_status -long, or of condor_ce_status -schedd -long")
+	}
+	pool, err := r.pool()
+	if err != nil {
+		return err
+	}
+	switch {
+	case r.machines == nil:
+	case len(r.ces) == 1 && r.ces[0].service.Pools == nil: // the CE is the way into this pool
+		r.ces[0].service.Pools, r.ces[0].service.Queues = pool.Pools, pool.Queues
+	default:
+		r.ces = append(r.ces, ce{service: pool})
+	}
+	slices.SortStableFunc(r.ces, func(a, b ce) int { return strings.Compare(strings.ToLower(a.site), strings.ToLower(b.site)) })
+	for _, c := range r.ces {
+		if len(r.Sites) == 0 || !strings.EqualFold(r.Sites[len(r.Sites)-1].Name, c.site) {
+			r.Sites = append(r.Sites, synth.Site{Name: c.site})
+		}
+		site := &r.Sites[len(r.Sites)-1]
+		site.Services = append(site.Services, c.finished())
+	}
+	return nil
+}
+
+// countTarget fails past the limit.
+func (r *reader) countTarget() error {
+	if r.targets++; r.targets > batch.MaxTargets {
+		return batch.ErrTooManyTargets
+	}
+	return nil
+}

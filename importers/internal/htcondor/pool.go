@@ -1,0 +1,93 @@
+package htcondor
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/gluedex/gluedex/importers/internal/batch"
+	"github.com/gluedex/gluedex/importers/internal/synth"
+)
+
+const lrms = "condor"
+
+// machine is the slots that have one Machine.
+type machine struct {
+	kind synth.NodeKind
+	// cpus adds up its slots, for ads that have no TotalCpus.
+	cpus, free, running int64
+}
+
+func (r *reader) addSlot(a *ad) error {
+	name := a.text("Name")
+	host := strings.ToLower(cmp.Or(a.text("Machine"), name[strings.LastIndexByte(name, '@')+1:]))
+	for _, required := range []struct {
+		name string
+		had  bool
+	}{{"Machine", host != ""}, {"Cpus", a.has("Cpus")}, {"State", a.has("State")}} {
+		if !required.had {
+			return fmt.Errorf("line %d: the slot that starts here has no %s, so it is cut short or is only part of an ad", a.line, required.name)
+		}
+	}
+	if slot := [2]string{host, name}; name != "" && r.slots[slot] {
+		r.Report(a.line, "duplicate-entry", "the slot %s was already described; the first ad is kept", name)
+		return nil
+	}
+	r.slots[[2]string{host, name}] = true
+
+	m, kind := r.byName[host], kindOf(a)
+	if m == nil {
+		m = &machine{kind: kind}
+		r.machines, r.byName[host] = append(r.machines, m), m
+	} else if cmp.Or(cmp.Compare(kind.Cores, m.kind.Cores), cmp.Compare(kind.MemoryMB, m.kind.MemoryMB)) > 0 {
+		m.kind = kind // pilots on one machine differ, and their order must not matter
+	}
+	if a.flag("BackfillSlot") { // it offers again the cores of the other slots
+		return nil
+	}
+	cpus := a.size("Cpus")
+	m.cpus += cpus
+	switch state := strings.ToLower(a.text("State")); {
+	case state == "unclaimed" && !a.flag("Offline"):
+		m.free += cpus
+	case state == "claimed" && !a.flag("PartitionableSlot"):
+		m.running++
+	}
+	return nil
+}
+
+func kindOf(slot *ad) synth.NodeKind {
+	platform := strings.ToLower(slot.text("Arch"))
+	if platform == "intel" {
+		platform = "i386"
+	}
+	return synth.NodeKind{
+		Platform: platform, OS: cmp.Or(slot.text("OpSysName"), slot.text("OpSys")), OSVersion: slot.text("OpSysMajorVer"),
+		Cores: slot.size("TotalCpus"), MemoryMB: slot.size("TotalMemory"), GPUs: slot.count("TotalGPUs"), Line: slot.line,
+	}
+}
+
+// pool returns a queue for each kind of machine.
+func (r *reader) pool() (service synth.Service, err error) {
+	var pools batch.Pools
+	places := map[string]int{}
+	for _, m := range r.machines {
+		m.kind.Cores = cmp.Or(m.kind.Cores, m.cpus)
+		kind := pools.Add(lrms, m.kind, m.kind.Cores)
+		if _, ok := places[kind]; !ok {
+			if err := r.countTarget(); err != nil {
+				return service, err
+			}
+			places[kind] = len(service.Queues)
+			service.Queues = append(service.Queues, synth.Queue{
+				Share: kind, Nodes: []string{kind}, VOs: []string{synth.AllVOs}, State: "production",
+				FreeSlots: new(int64), RunningJobs: new(int64), Line: m.kind.Line,
+			})
+		}
+		q := service.Queues[places[kind]]
+		*q.FreeSlots += min(m.free, m.kind.Cores)
+		*q.RunningJobs += m.running
+	}
+	service.Pools = pools.List
+	return service, nil
+}

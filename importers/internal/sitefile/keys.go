@@ -1,0 +1,161 @@
+package sitefile
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/gluedex/gluedex/importers/internal/synth"
+	"github.com/gluedex/gluedex/internal/suggest"
+)
+
+// maxHardware bounds the items of hardware, each of which is tried on every kind of node.
+const maxHardware = 100
+
+// keys says, for each key of a mapping, how its value is read and where it is put.
+// They are named as the fields of a target are.
+type keys map[string]func(value *yaml.Node) error
+
+// into makes a key from a reader of values and a place.
+func into[T any](place *T, read func(*yaml.Node) (T, error)) func(*yaml.Node) error {
+	return func(n *yaml.Node) (err error) {
+		*place, err = read(n)
+		return err
+	}
+}
+
+func queueKeys(q *synth.Queue) keys {
+	return keys{
+		"vos":               into(&q.VOs, words),
+		"status":            into(&q.State, status),
+		"max_walltime_s":    into(&q.MaxWalltimeS, seconds),
+		"max_cputime_s":     into(&q.MaxCPUTimeS, seconds),
+		"max_memory_mb":     into(&q.MaxMemoryMB, size),
+		"max_slots_per_job": into(&q.MaxSlotsPerJob, size),
+		"free_slots":        into(&q.FreeSlots, count),
+		"running_jobs":      into(&q.RunningJobs, count),
+		"waiting_jobs":      into(&q.WaitingJobs, count),
+	}
+}
+
+func hardwareKeys(h *hardware) keys {
+	score := func(name string, n *yaml.Node) error {
+		value, err := positive(n)
+		h.Benchmarks = append(h.Benchmarks, synth.Benchmark{Name: name, Value: value})
+		return err
+	}
+	return keys{
+		"nodes":          into(&h.Count, count),
+		"total_slots":    into(&h.totalSlots, count),
+		"node_cores":     into(&h.Cores, size),
+		"node_memory_mb": into(&h.MemoryMB, size),
+		"gpus":           into(&h.GPUs, count),
+		"platform":       into(&h.Platform, text),
+		"os":             into(&h.OS, text),
+		"os_version":     into(&h.OSVersion, text),
+		"cpu_model":      into(&h.CPUModel, text),
+		"inbound":        into(&h.Inbound, boolean),
+		"outbound":       into(&h.Outbound, boolean),
+		"software":       into(&h.Software, software),
+		"hs06":           func(n *yaml.Node) error { return score("hs06", n) },
+		"bench":          func(n *yaml.Node) error { return members(n, score) },
+	}
+}
+
+func (f *File) read(root *yaml.Node) error {
+	endpoints := func(n *yaml.Node) error {
+		urls, err := words(n)
+		for _, url := range urls {
+			if !isEndpoint(url) {
+				return fmt.Errorf("must be a URL or a host name, not %q", url)
+			}
+			f.endpoints = append(f.endpoints, synth.Endpoint{URL: url, Line: n.Line})
+		}
+		return err
+	}
+	top := keys{
+		"site":          into(&f.site, text),
+		"endpoint":      endpoints,
+		"endpoints":     endpoints,
+		"ce_type":       into(&f.ceType, text),
+		"lrms":          into(&f.lrms, text),
+		"close_storage": into(&f.closeStorage, words),
+		"queue":         f.readQueues,
+		"queues":        f.readQueues,
+		"hardware":      f.readHardware,
+	}
+	maps.Copy(top, queueKeys(&f.allQueues))
+	maps.Copy(top, hardwareKeys(&f.allHardware))
+	return top.read(root)
+}
+
+// readQueues takes names, a list of names and mappings, or a mapping by name.
+func (f *File) readQueues(n *yaml.Node) error {
+	add := func(name string, settings *yaml.Node) error {
+		q := synth.Queue{Name: name, Line: settings.Line}
+		if settings.Kind == yaml.MappingNode {
+			own := queueKeys(&q)
+			own["name"] = into(&q.Name, text)
+			if err := own.read(settings); err != nil {
+				return err
+			}
+		}
+		if q.Name == "" || slices.ContainsFunc(f.queues, func(other synth.Queue) bool { return other.Name == q.Name }) {
+			return faultAt(settings, "each queue needs a name of its own")
+		}
+		f.queues = append(f.queues, q)
+		return nil
+	}
+	if n.Kind == yaml.MappingNode {
+		return members(n, func(name string, settings *yaml.Node) error {
+			if settings.Kind != yaml.MappingNode && !isNull(settings) {
+				return errNotMapping
+			}
+			return add(name, settings)
+		})
+	}
+	return items(n, func(item *yaml.Node) error {
+		if item.Kind == yaml.MappingNode {
+			return add("", item)
+		}
+		name, err := text(item)
+		if err != nil {
+			return err
+		}
+		return add(name, item)
+	})
+}
+
+func (f *File) readHardware(n *yaml.Node) error {
+	return items(n, func(item *yaml.Node) error {
+		h := hardware{NodeKind: synth.NodeKind{Line: item.Line}}
+		own := hardwareKeys(&h)
+		own["name"], own["queues"] = into(&h.Name, text), into(&h.queues, words)
+		err := own.read(item)
+		if f.hardware = append(f.hardware, h); len(f.hardware) > maxHardware || len(h.queues) > maxHardware {
+			return fmt.Errorf("must have at most %d items, each with at most as many queues", maxHardware)
+		}
+		return err
+	})
+}
+
+// read reads a mapping. Keys are case-blind, and one with no value counts as absent.
+func (k keys) read(n *yaml.Node) error {
+	return members(n, func(name string, value *yaml.Node) error {
+		set := k[strings.ReplaceAll(strings.ToLower(name), "-", "_")]
+		if set == nil {
+			known := slices.Sorted(maps.Keys(k))
+			hint := suggest.DidYouMean(name, known)
+			if hint == "" {
+				hint = "; the keys here are " + strings.Join(known, ", ")
+			}
+			return fmt.Errorf("is not a key%s", hint)
+		} else if isNull(value) {
+			return nil
+		}
+		return set(value)
+	})
+}

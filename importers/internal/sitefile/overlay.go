@@ -1,0 +1,189 @@
+package sitefile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gluedex/gluedex/importers/internal/batch"
+	"github.com/gluedex/gluedex/importers/internal/synth"
+)
+
+// maxCopies bounds the VOs, endpoints, software and scores that the file repeats over a site's queues and hardware.
+const maxCopies = 500_000
+
+var errTooManyCopies = fmt.Errorf("the file's lists, repeated for each queue and kind of node, have more than %d items", maxCopies)
+
+// Over lays the file over what a batch system has said. The file decides the site's
+// name, endpoints and VOs, and can tighten a limit. Of hardware and load it only fills gaps.
+func (f *File) Over(d *batch.Description) error {
+	var services []synth.Service
+	for _, site := range d.Sites {
+		services = append(services, site.Services...)
+	}
+	if len(services) > 1 {
+		return errors.New("it describes one service, and the ads after it describe several; send the ads of one CE, or of one pool")
+	}
+	s := &services[0]
+	d.Sites = []synth.Site{{Name: cmp.Or(f.site, d.Sites[0].Name), Services: services}}
+	if f.endpoints != nil {
+		s.Endpoints = f.endpoints
+	}
+	for i := range s.Endpoints {
+		s.Endpoints[i].Flavour = cmp.Or(f.ceType, s.Endpoints[i].Flavour)
+	}
+	s.CloseStorage = f.closeStorage
+	if err := f.chooseQueues(d, s); err != nil {
+		return err
+	}
+	copies := f.overHardware(d, s)
+	for _, q := range s.Queues {
+		copies += len(q.VOs) + len(s.Endpoints)
+	}
+	if copies+len(s.Endpoints)*len(f.allQueues.VOs) > maxCopies {
+		return errTooManyCopies
+	}
+	return nil
+}
+
+// chooseQueues keeps the queues that the file lists, if it lists any, and applies its settings.
+func (f *File) chooseQueues(d *batch.Description, s *synth.Service) error {
+	if len(f.queues) == 1 && !slices.ContainsFunc(s.Queues, func(q synth.Queue) bool { return q.Name != "" }) {
+		for i := range s.Queues { // an HTCondor pool has no queues, so the file may name the one that its CE has
+			s.Queues[i].Name = f.queues[0].Name
+		}
+	}
+	listed, found := map[string]synth.Queue{}, map[string]bool{}
+	for _, q := range f.queues {
+		listed[q.Name] = q
+	}
+	var kept []synth.Queue
+	for _, q := range s.Queues {
+		if own, ok := listed[q.Name]; ok || f.queues == nil {
+			kept, found[q.Name] = append(kept, overQueue(q, own, f.allQueues)), true
+		}
+	}
+	for _, q := range f.queues {
+		if kept == nil {
+			return fmt.Errorf("line %d: the batch system has none of the queues that are listed; it has %.100q, for one", q.Line, s.Queues[0].Name)
+		} else if !found[q.Name] {
+			d.Report(q.Line, "dangling-key", "the site file lists the queue %s, which the batch system does not have", q.Name)
+		}
+	}
+	s.Queues = kept
+	return nil
+}
+
+// overQueue applies a queue's own settings or else those for all queues.
+func overQueue(q, own, all synth.Queue) synth.Queue {
+	if own.VOs != nil {
+		q.VOs = own.VOs
+	} else if all.VOs != nil {
+		q.VOs = all.VOs
+	}
+	if q.State == "production" || q.State == "" {
+		q.State = cmp.Or(own.State, all.State, q.State)
+	}
+	q.MaxWalltimeS = tighter(q.MaxWalltimeS, cmp.Or(own.MaxWalltimeS, all.MaxWalltimeS))
+	q.MaxCPUTimeS = tighter(q.MaxCPUTimeS, cmp.Or(own.MaxCPUTimeS, all.MaxCPUTimeS))
+	q.MaxMemoryMB = tighter(q.MaxMemoryMB, cmp.Or(own.MaxMemoryMB, all.MaxMemoryMB))
+	q.MaxSlotsPerJob = tighter(q.MaxSlotsPerJob, cmp.Or(own.MaxSlotsPerJob, all.MaxSlotsPerJob))
+	q.FreeSlots = cmp.Or(q.FreeSlots, own.FreeSlots, all.FreeSlots)
+	q.RunningJobs = cmp.Or(q.RunningJobs, own.RunningJobs, all.RunningJobs)
+	q.WaitingJobs = cmp.Or(q.WaitingJobs, own.WaitingJobs, all.WaitingJobs)
+	return q
+}
+
+// tighter returns the lower of two limits, where 0 is none.
+func tighter(a, b int64) int64 { return min(cmp.Or(a, b), cmp.Or(b, a)) }
+
+// overHardware completes the kinds of node that are still in use, and drops the
+// others. It returns how many scores and applications they have between them.
+func (f *File) overHardware(d *batch.Description, s *synth.Service) (copies int) {
+	if len(s.Pools) == 1 && s.Pools[0].Nodes == nil && (f.allHardware.Cores > 0 || f.allHardware.Benchmarks != nil) {
+		s.Pools[0].Nodes = []synth.NodeKind{{Name: "nodes"}} // a CE that says nothing of its nodes
+		s.Queues[0].Nodes = []string{"nodes"}
+	}
+	queuesOn := map[string]map[string]bool{}
+	for _, q := range s.Queues {
+		for _, kind := range q.Nodes {
+			if queuesOn[kind] == nil {
+				queuesOn[kind] = map[string]bool{}
+			}
+			queuesOn[kind][q.Name] = true
+		}
+	}
+	used := make([]bool, len(f.hardware))
+	var pools []synth.Pool
+	for _, pool := range s.Pools {
+		had := len(pool.Nodes)
+		if pool.Nodes = slices.DeleteFunc(pool.Nodes, func(k synth.NodeKind) bool { return queuesOn[k.Name] == nil }); had > 0 && len(pool.Nodes) == 0 {
+			continue
+		}
+		pool.LRMS = cmp.Or(pool.LRMS, f.lrms)
+		for i := 0; i < len(pool.Nodes) && copies <= maxCopies; i++ {
+			kind := &pool.Nodes[i]
+			if j := slices.IndexFunc(f.hardware, func(h hardware) bool { return h.fits(kind, queuesOn[kind.Name]) }); j >= 0 {
+				f.hardware[j].fill(&pool, kind)
+				used[j] = true
+			}
+			f.allHardware.fill(&pool, kind)
+			copies += len(kind.Software) + len(kind.Benchmarks)
+		}
+		pool.TotalSlots = cmp.Or(pool.TotalSlots, slotsOf(pool.Nodes))
+		pools = append(pools, pool)
+	}
+	s.Pools = pools
+	for i, h := range f.hardware {
+		if !used[i] {
+			d.Report(h.Line, "dangling-key", "this hardware in the site file fits no node of the batch system that earlier hardware does not")
+		}
+	}
+	return copies
+}
+
+// fits reports whether the hardware's sizes and queues, as far as it gives them, are those of a kind of node.
+func (h *hardware) fits(kind *synth.NodeKind, queues map[string]bool) bool {
+	agree := func(a, b int64) bool { return a == 0 || b == 0 || a == b }
+	return agree(h.Cores, kind.Cores) && agree(h.MemoryMB, kind.MemoryMB) && (h.GPUs == nil || kind.GPUs == nil || *h.GPUs == *kind.GPUs) &&
+		(h.queues == nil || slices.ContainsFunc(h.queues, func(name string) bool { return queues[name] }))
+}
+
+// fill gives a kind of node what it still lacks.
+func (h *hardware) fill(pool *synth.Pool, kind *synth.NodeKind) {
+	pool.TotalSlots = cmp.Or(pool.TotalSlots, h.totalSlots)
+	kind.Platform, kind.CPUModel = cmp.Or(kind.Platform, h.Platform), cmp.Or(kind.CPUModel, h.CPUModel)
+	kind.OS, kind.OSVersion = cmp.Or(kind.OS, h.OS), cmp.Or(kind.OSVersion, h.OSVersion)
+	kind.Cores, kind.MemoryMB = cmp.Or(kind.Cores, h.Cores), cmp.Or(kind.MemoryMB, h.MemoryMB)
+	kind.GPUs, kind.Count = cmp.Or(kind.GPUs, h.GPUs), cmp.Or(kind.Count, h.Count)
+	kind.Inbound, kind.Outbound = cmp.Or(kind.Inbound, h.Inbound), cmp.Or(kind.Outbound, h.Outbound)
+	if kind.Software == nil {
+		kind.Software = h.Software
+	}
+	have := map[string]bool{}
+	for _, b := range kind.Benchmarks {
+		have[strings.ToLower(b.Name)] = true
+	}
+	for _, b := range h.Benchmarks {
+		if !have[strings.ToLower(b.Name)] {
+			kind.Benchmarks = append(kind.Benchmarks, b)
+		}
+	}
+}
+
+// slotsOf counts the cores of some kinds of node, if all are known.
+func slotsOf(kinds []synth.NodeKind) *int64 {
+	var total float64 // which cannot overflow
+	for _, kind := range kinds {
+		if kind.Count == nil || kind.Cores == 0 {
+			return nil
+		}
+		total += float64(*kind.Count) * float64(kind.Cores)
+	}
+	if kinds == nil || total > batch.MaxNumber {
+		return nil
+	}
+	return new(int64(total))
+}

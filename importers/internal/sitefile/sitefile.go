@@ -1,0 +1,109 @@
+// Package sitefile reads the short YAML or JSON file in which a site describes
+// itself. The file stands alone, or is laid over the output of a batch system
+// that follows it in the same body. docs/batch-systems.md lists its keys.
+package sitefile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/gluedex/gluedex/importers/internal/batch"
+	"github.com/gluedex/gluedex/importers/internal/synth"
+)
+
+// File is a site file. The keys of a queue or of hardware that stand at its top hold for all of them.
+type File struct {
+	site, ceType, lrms string
+	endpoints          []synth.Endpoint
+	closeStorage       []string
+
+	allQueues   synth.Queue
+	allHardware hardware
+	queues      []synth.Queue
+	hardware    []hardware
+}
+
+// hardware is what the file says of one kind of node.
+type hardware struct {
+	synth.NodeKind
+	totalSlots *int64
+	// queues are those that run on it, or nil for all.
+	queues []string
+}
+
+// Recognise reports whether a text starts with a site file, even a broken one.
+func Recognise(text string) bool {
+	if !isJSON(text) {
+		return slices.ContainsFunc(strings.Split(clip(text[:batch.Start(text)]), "\n"), batch.IsSiteKey)
+	}
+	j, found := batch.NewJSON(clip(text)), false
+	_ = j.Object(func(key string) error { // a fault is for Read to explain
+		found = found || batch.IsSiteKey(key+":")
+		return j.Skip()
+	})
+	return found
+}
+
+func isJSON(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), "{") }
+
+func clip(text string) string { return text[:min(len(text), batch.MaxPreambleBytes)] }
+
+var (
+	// joined matches the start of output that cat has joined to a last line with no line feed.
+	joined      = regexp.MustCompile(`PartitionName=\S+\s+AllowGroups=|NodeName=\S+\s+(Arch|CoresPerSocket)=|<\?xml `)
+	badlyJoined = regexp.MustCompile(`\w = \S.*\s*$|\S[\[{]\s*$`)
+)
+
+// Read reads the site file at the start of a text. It returns what follows
+// too, with its lines numbered as they were sent.
+func Read(text string) (f *File, output string, err error) {
+	end, err := findEnd(text)
+	if err != nil {
+		return nil, "", err
+	}
+	if end > batch.MaxPreambleBytes {
+		return nil, "", fmt.Errorf("it is larger than %d KiB, or what follows it is not Slurm's or HTCondor's output", batch.MaxPreambleBytes>>10)
+	}
+	own := text[:end]
+	if isJSON(own) {
+		own = strings.ReplaceAll(own, "\t", " ") // YAML reads all other JSON
+	}
+	var root, next yaml.Node
+	d := yaml.NewDecoder(strings.NewReader(own))
+	if err = d.Decode(&root); err == nil {
+		if err = d.Decode(&next); errors.Is(err, io.EOF) {
+			err = nil
+		}
+	}
+	switch {
+	case err != nil:
+		return nil, "", fmt.Errorf("this is not YAML: %.200s", strings.TrimPrefix(err.Error(), "yaml: "))
+	case next.Kind != 0 && next.Content[0].Tag != "!!null":
+		return nil, "", fmt.Errorf("line %d: a second document starts here, and a site file describes one site", next.Line)
+	}
+	f = &File{}
+	return f, batch.From(text, end), f.read(root.Content[0])
+}
+
+func findEnd(text string) (int, error) {
+	if isJSON(text) {
+		j := batch.NewJSON(text)
+		err := j.Skip()
+		return int(j.InputOffset()), j.Explain(err)
+	}
+	if m := joined.FindStringIndex(clip(text)); m != nil && m[0] < batch.Start(text) {
+		return m[0], nil
+	}
+	end := batch.Start(text)
+	own := strings.TrimRight(clip(text[:end]), "\r\n")
+	if last := own[strings.LastIndexByte(own, '\n')+1:]; end < len(text) && !strings.Contains(last, "#") && badlyJoined.MatchString(last) {
+		return 0, fmt.Errorf("line %d: the site file must end with a line feed where output follows it", strings.Count(own, "\n")+1)
+	}
+	return end, nil
+}

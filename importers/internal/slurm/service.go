@@ -1,0 +1,178 @@
+package slurm
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gluedex/gluedex/importers/internal/batch"
+	"github.com/gluedex/gluedex/importers/internal/synth"
+)
+
+// part is the nodes of one kind in one partition.
+type part struct {
+	nodes, cores, free int64
+	inService          bool
+}
+
+// service pairs each partition with its kinds of node.
+func (c *cluster) service() (service synth.Service, err error) {
+	if err := cmp.Or(c.placeNodes(), c.assumePartitions()); err != nil {
+		return service, err
+	}
+	c.borrowArchitectures()
+	parts, pools, err := c.divide()
+	if err != nil {
+		return service, err
+	}
+	service.Pools = pools
+	var bare []*partition
+	for _, p := range c.partitions {
+		if parts[p] == nil {
+			bare = append(bare, p)
+			continue
+		}
+		var nodes int64
+		for _, kind := range slices.Sorted(maps.Keys(parts[p])) {
+			service.Queues = append(service.Queues, c.queueOn(p, kind, parts[p][kind]))
+			nodes += parts[p][kind].nodes
+		}
+		if p.totalNodes != nil && nodes < *p.totalNodes {
+			c.Report(p.line, "dangling-key", "the partition %s has %d nodes, and the output describes only %d of them", p.name, *p.totalNodes, nodes)
+		}
+	}
+	return service, c.addBare(&service, bare)
+}
+
+// placeNodes finds in the host lists the partitions of nodes that do not name theirs.
+func (c *cluster) placeNodes() error {
+	unplaced := map[string]*node{}
+	for i := range c.nodes {
+		if n := &c.nodes[i]; n.partitions == nil {
+			unplaced[n.name] = n
+		}
+	}
+	if len(unplaced) == 0 {
+		return nil
+	}
+	for _, p := range c.partitions {
+		hosts, err := c.hosts(p)
+		if err != nil {
+			return err
+		}
+		for _, host := range hosts {
+			if n := unplaced[host]; n != nil {
+				n.partitions = append(n.partitions, p.name)
+			}
+		}
+	}
+	return nil
+}
+
+// assumePartitions takes the partitions from the nodes, where the output has only nodes.
+func (c *cluster) assumePartitions() error {
+	if len(c.partitions) > 0 {
+		return nil
+	}
+	for _, n := range c.nodes {
+		for _, name := range n.partitions {
+			if err := c.addPartition(&partition{name: name, line: n.line}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// borrowArchitectures completes nodes that have not reported since slurmctld
+// started, from nodes of the same size. Else each would be a kind apart until it does.
+func (c *cluster) borrowArchitectures() {
+	type size struct{ cpus, memoryMB int64 }
+	known := map[size]string{}
+	for _, n := range c.nodes {
+		if arch, seen := known[size{n.cpus, n.memoryMB}]; n.arch != "" && !seen {
+			known[size{n.cpus, n.memoryMB}] = n.arch
+		} else if n.arch != "" && n.arch != arch {
+			known[size{n.cpus, n.memoryMB}] = ""
+		}
+	}
+	for i, n := range c.nodes {
+		c.nodes[i].arch = cmp.Or(n.arch, known[size{n.cpus, n.memoryMB}])
+	}
+}
+
+// divide counts each node once in its pool, and once in each of its partitions.
+func (c *cluster) divide() (map[*partition]map[string]*part, []synth.Pool, error) {
+	type place struct {
+		*partition
+		node string
+	}
+	var pools batch.Pools
+	parts, targets := map[*partition]map[string]*part{}, 0
+	kinds, counted, unlisted := map[string]string{}, map[place]bool{}, map[string]bool{}
+	for _, n := range c.nodes {
+		for _, name := range n.partitions {
+			p := c.byName[name]
+			if p == nil && !unlisted[name] {
+				unlisted[name] = true
+				c.Report(n.line, "dangling-key", "the node %s is in the partition %.100q, which the output does not describe", n.name, name)
+			}
+			if p == nil || counted[place{p, n.name}] {
+				continue
+			}
+			counted[place{p, n.name}] = true
+			if kinds[n.name] == "" {
+				kinds[n.name] = pools.Add(lrms, synth.NodeKind{Platform: n.arch, Cores: n.cpus, MemoryMB: n.memoryMB, GPUs: n.gpus, Line: n.line}, n.slots)
+			}
+			if parts[p] == nil {
+				parts[p] = map[string]*part{}
+			}
+			if parts[p][kinds[n.name]] == nil {
+				parts[p][kinds[n.name]] = &part{}
+				if targets++; targets > batch.MaxTargets {
+					return nil, nil, batch.ErrTooManyTargets
+				}
+			}
+			parts[p][kinds[n.name]].add(&n, cmp.Or(p.maxCPUsPerNode, n.slots))
+		}
+	}
+	return parts, pools.List, nil
+}
+
+// add counts a node, of which the partition may use some CPUs.
+func (p *part) add(n *node, allowed int64) {
+	p.nodes, p.cores = p.nodes+1, min(n.cpus, allowed)
+	p.free += min(n.free(), allowed)
+	p.inService = p.inService || n.inService()
+}
+
+// queue returns what holds for a partition on all of its nodes.
+func (c *cluster) queue(p *partition, kind string) synth.Queue {
+	q := synth.Queue{
+		Name: p.name, Nodes: []string{kind}, Line: p.line, MaxWalltimeS: p.maxSeconds, MaxMemoryMB: p.maxMemoryMB,
+		State: servingStates[cmp.Or(strings.ToUpper(p.state), "UP")],
+	}
+	if q.State == "" {
+		c.Report(p.line, "bad-value", "the state %.100q of the partition %s is not UP, DOWN, DRAIN or INACTIVE", p.state, p.name)
+	}
+	if p.restricted {
+		q.State = "closed"
+	}
+	if p.totalCPUs != nil && p.maxNodes == 0 {
+		q.MaxSlotsPerJob = *p.totalCPUs
+	}
+	return q
+}
+
+func (c *cluster) queueOn(p *partition, kind string, on *part) synth.Queue {
+	q := c.queue(p, kind)
+	q.Share, q.FreeSlots = kind, &on.free
+	if p.maxNodes > 0 {
+		q.MaxSlotsPerJob = min(p.maxNodes, on.nodes) * on.cores
+	}
+	if q.State == "production" && !on.inService {
+		q.State = "queueing"
+	}
+	return q
+}
