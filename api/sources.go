@@ -1,13 +1,10 @@
 package api
 
 import (
-	"time"
-
 	"github.com/gluedex/gluedex/client/wire"
-	"github.com/gluedex/gluedex/glue"
-	"github.com/gluedex/gluedex/internal/catalog"
 	"github.com/gluedex/gluedex/internal/node"
 	"github.com/gluedex/gluedex/internal/refusal"
+	"github.com/gluedex/gluedex/internal/reports"
 	"github.com/gluedex/gluedex/internal/suggest"
 )
 
@@ -24,24 +21,24 @@ func (s *server) putSource(c *call) error {
 	if err != nil {
 		return err
 	}
-	source := wire.Source{
-		Name: name, Revision: s.Node.View().Revision, Format: in.Document.Format, Sites: in.Sites,
-		Entries: len(in.Document.Entries), Targets: len(in.Targets), PushedAt: in.Time,
-	}
+	before := s.Node.View()
 	if dryRun {
-		r := report(source, in.Problems)
-		r.DryRun = true
+		r := reports.OfImport(in, before.Source(name))
+		r.Revision, r.DryRun = before.Revision, true
 		return c.reply(r)
 	}
-	if source.Revision, err = s.Node.Push(c.r.Context(), body.writeID(), in); err != nil {
+	revision, err := s.Node.Push(c.r.Context(), body.writeID(), in)
+	if err != nil {
 		return err
 	}
 	// Only the catalog knows the problems that it has with other sources, unless it was replaced already.
 	view := s.Node.View()
-	if stored := view.Source(name); stored != nil && stored.Revision == source.Revision {
-		return c.reply(report(describe(stored), view.Problems(stored)))
+	if stored := view.Source(name); stored != nil && stored.Revision == revision {
+		return c.reply(reports.Of(view, stored))
 	}
-	return c.reply(report(source, in.Problems))
+	r := reports.OfImport(in, before.Source(name))
+	r.Revision = revision
+	return c.reply(r)
 }
 
 func (s *server) getSource(c *call) error {
@@ -58,7 +55,7 @@ func (s *server) getSource(c *call) error {
 		}
 		return refusal.NotFound.Errorf("there is no source named %.200s%s", name, suggest.DidYouMean(name, names))
 	}
-	return c.reply(report(describe(source), view.Problems(source)))
+	return c.reply(reports.Of(view, source))
 }
 
 func (s *server) listSources(c *call) error {
@@ -68,7 +65,7 @@ func (s *server) listSources(c *call) error {
 	}
 	list := wire.Sources{Revision: view.Revision, Sources: []wire.Source{}}
 	for _, source := range view.Sources() {
-		list.Sources = append(list.Sources, summary(describe(source), view.Problems(source)))
+		list.Sources = append(list.Sources, reports.Brief(view, source))
 	}
 	return c.reply(list)
 }
@@ -92,27 +89,4 @@ func (c *call) write(do func(id string) (revision uint64, err error)) error {
 		return err
 	}
 	return c.reply(wire.Changed{Revision: revision})
-}
-
-func describe(s *catalog.Source) wire.Source {
-	return wire.Source{
-		Name: s.Name, Revision: s.Revision, Format: s.Format, Sites: s.Sites, Entries: len(s.Entries), Targets: s.Targets,
-		PushedAt: s.Pushed, AgeS: int64(max(0, time.Since(s.Pushed)) / time.Second), Stale: s.Stale,
-	}
-}
-
-func summary(s wire.Source, problems []glue.Problem) wire.Source {
-	s.ProblemCount, s.PushedAt = len(problems), s.PushedAt.UTC().Truncate(time.Second)
-	if s.Sites == nil {
-		s.Sites = []string{}
-	}
-	return s
-}
-
-func report(s wire.Source, problems []glue.Problem) wire.Report {
-	r := wire.Report{Source: summary(s, problems), Problems: make([]wire.Problem, len(problems))}
-	for i, p := range problems {
-		r.Problems[i] = wire.Problem{Severity: p.Severity(), Code: p.Code, Message: p.Message, Line: p.Line, DN: string(p.DN), Fix: p.Fix()}
-	}
-	return r
 }

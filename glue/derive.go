@@ -33,22 +33,27 @@ type Derivation struct {
 // Derive finds the targets in what a source published. The order of the entries
 // does not count. It fails only where links multiply past the limits.
 func Derive(source string, doc *Document) (*Derivation, error) {
-	d := &deriver{
-		graph: newGraph(doc.Entries), source: source, doc: doc, steps: baseSteps,
-		problems: doc.Problems.clone(), reported: map[reportedAt]bool{},
-		standIns: map[nodeID]*node{}, memberships: map[membership][]*node{},
-		hardware: map[*node]*hardware{}, installed: map[*node]*installed{},
-		glue2Queues: map[string]bool{},
-	}
-	for _, e := range doc.Entries {
-		d.steps += stepsPerByte * len(e.packed)
-	}
+	d := newDeriver(source, doc, targetKinds)
 	d.deriveGLUE2()
 	d.deriveGLUE1()
 	if d.exhausted() {
 		return nil, errors.New("the document's links multiply into too many targets; link each share to its own hardware, or push several sources")
 	}
 	return &Derivation{Targets: d.identify(), Sites: slices.Sorted(maps.Values(d.sites)), Problems: d.problems.List()}, nil
+}
+
+func newDeriver(source string, doc *Document, kinds []*kind) *deriver {
+	d := &deriver{
+		graph: newGraph(doc.Entries, kinds), source: source, doc: doc, steps: baseSteps,
+		problems: doc.Problems.clone(), reported: map[reportedAt]bool{},
+		standIns: map[nodeID]*node{}, memberships: map[membership][]*node{},
+		hardware: map[*node]*hardware{}, installed: map[*node]*installed{},
+		glue2Queues: map[string][]*share{},
+	}
+	for _, e := range doc.Entries {
+		d.steps += stepsPerByte * len(e.packed)
+	}
+	return d
 }
 
 type deriver struct {
@@ -61,7 +66,7 @@ type deriver struct {
 	memberships map[membership][]*node
 	hardware    map[*node]*hardware
 	installed   map[*node]*installed // by manager
-	glue2Queues map[string]bool
+	glue2Queues map[string][]*share  // by queue key
 
 	targets  []draft
 	problems Problems
@@ -165,10 +170,15 @@ func (d *deriver) place(s *share, schema, site, host, pool string) {
 		urls[i] = e.URL
 	}
 	*s.at(fEndpoints) = sortedSet(urls)
+	s.setWaitingPerRunning()
+	d.spend(8 * (len(s.access) + len(s.endpoints)))
+}
+
+func (s *share) setWaitingPerRunning() {
+	*s.at(fWaitingPerRunning) = query.Value{}
 	if waiting, running := s.at(fWaitingJobs), s.at(fRunningJobs); waiting.Kind() == query.Integer && running.Kind() == query.Integer {
 		*s.at(fWaitingPerRunning) = query.RealValue(waiting.Float() / max(running.Float(), 1))
 	}
-	d.spend(8 * (len(s.access) + len(s.endpoints)))
 }
 
 // emit adds a target for a share on each of its environments, or on unknown hardware.

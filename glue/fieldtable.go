@@ -38,6 +38,7 @@ const (
 	fEstimatedWait
 	fCloseStorage
 	fTags
+	fOverrides
 
 	fEnvironment // the first of the hardware's fields
 	fPlatform
@@ -107,7 +108,8 @@ var fieldTable = [...]Field{
 		glue1: from("GlueCEStateEstimatedResponseTime"), glue2: from("GLUE2ComputingShareEstimatedAverageWaitingTime")},
 	fCloseStorage: {Name: "close_storage", Type: "list", Doc: "Nearby storage, sorted",
 		glue1: from("GlueCESEBindGroupSEUniqueID"), glue2: from("GLUE2ToStorageServiceStorageServiceForeignKey")},
-	fTags: {Name: "tags", Type: "list", Doc: "Labels set by operators"},
+	fTags:      {Name: "tags", Type: "list", Doc: "Labels set by operators"},
+	fOverrides: {Name: "overrides", Type: "list", Doc: "The IDs of the overrides that apply to it, oldest first"},
 
 	fEnvironment: {Name: "environment", Type: "string", Doc: "The published ID of the kind of node",
 		glue1: from("GlueSubClusterUniqueID"), glue2: from("GLUE2ResourceID")},
@@ -133,7 +135,7 @@ var fieldTable = [...]Field{
 
 	fBench: {Name: "bench", Type: "record", Doc: "Benchmark scores by name: `bench.hs06` is per core",
 		compute: benchmarkRecord(benchmarkParts["bench"])},
-	fBenchOrigin: {Name: "bench_origin", Type: "record", Doc: "What each score was taken from: `hs06`, `hepscore23`, `si00` or `published`",
+	fBenchOrigin: {Name: "bench_origin", Type: "record", Doc: "What each score was taken from: `hs06`, `hepscore23`, `si00`, `published` or `override`",
 		compute: benchmarkRecord(benchmarkParts["bench_origin"])},
 	fAge: {Name: "age_s", Type: "integer", Doc: "Time since the source's last good push", timed: true,
 		compute: func(t *Target, now time.Time) query.Value { return seconds(max(0, now.Sub(t.Pushed))) }},

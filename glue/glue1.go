@@ -48,7 +48,8 @@ func (d *deriver) linkGLUE1() {
 
 func (d *deriver) deriveCE(ce *node) {
 	bare := d.glue1Share(ce, nil, nil)
-	if d.glue2Queues[bare.queueKey()] {
+	if inGLUE2 := d.glue2Queues[bare.queueKey()]; inGLUE2 != nil {
+		d.compareSchemas(ce, bare, inGLUE2)
 		return
 	}
 	subClusters := d.members(ce.parent, kindSubCluster)
@@ -119,6 +120,7 @@ func (d *deriver) glue1Share(ce, view *node, rules access) *share {
 
 	s := &share{entries: layers{d.layer(view), d.layer(ce), d.layer(cluster), d.layer(site)}}
 	d.fill(s.values[:], fSource, inGLUE1, view, ce)
+	d.checkShare(s, inGLUE1, view, ce)
 	if view != nil {
 		*s.at(fShare) = query.StringValue(view.id)
 	}
@@ -168,5 +170,6 @@ func (d *deriver) glue1Hardware(sub *node) *hardware {
 		}
 	}
 	h.benchmarks = found.list(nil)
+	d.checkGLUE1Scores(sub, h)
 	return h
 }

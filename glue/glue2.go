@@ -127,6 +127,7 @@ func (d *deriver) deriveShare(n *node, queueIsMapped bool) {
 		}
 		return byManager[manager]
 	}, d.glue2Hardware)
+	d.checkGLUE2Limits(n, environments)
 }
 
 // endpointsOf returns a share's endpoints, and those of them that take jobs.
@@ -151,6 +152,7 @@ func (d *deriver) takesJobs(endpoint *node) bool {
 func (d *deriver) glue2Share(n, manager *node, endpoints, submission []*node, rules access) *share {
 	s := &share{entries: layers{d.layer(n), d.layer(submission...), d.layer(manager), d.layer(n.service)}}
 	d.fill(s.values[:], fSource, inGLUE2, n, manager)
+	d.checkShare(s, inGLUE2, n, manager)
 	*s.at(fShare) = query.StringValue(n.id)
 	*s.at(fCloseStorage) = sortedSet(d.texts("GLUE2ToStorageServiceStorageServiceForeignKey", d.members(n.service, kindToStorage)...))
 	s.setAccess(rules)
@@ -186,7 +188,7 @@ func (d *deriver) glue2Share(n, manager *node, endpoints, submission []*node, ru
 		pool = manager.id
 	}
 	d.place(s, d.glue2Schema(), cmp.Or(domainName(d.text("GLUE2ServiceAdminDomainForeignKey", n.service)), n.site), host, pool)
-	d.glue2Queues[s.queueKey()] = true
+	d.glue2Queues[s.queueKey()] = append(d.glue2Queues[s.queueKey()], s)
 	return s
 }
 

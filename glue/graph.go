@@ -33,7 +33,7 @@ var (
 	kindAccessPolicy  = &kind{"GLUE2AccessPolicy", "GLUE2PolicyID", true, "access policy"}
 	kindToStorage     = &kind{"GLUE2ToStorageService", "GLUE2ToStorageServiceID", false, "storage binding"}
 
-	kinds = []*kind{
+	targetKinds = []*kind{
 		kindSite, kindCluster, kindSubCluster, kindView, kindCE, kindBindGroup,
 		kindService, kindEndpoint, kindManager, kindShare, kindEnvironment, kindBenchmark,
 		kindApplication, kindMappingPolicy, kindAccessPolicy, kindToStorage,
@@ -41,7 +41,7 @@ var (
 )
 
 // kindOf goes by object class, and for an entry that lacks one by its DN and attributes.
-func kindOf(e Entry) *kind {
+func kindOf(e Entry, kinds []*kind) *kind {
 	for name, value := range e.All() {
 		if name == "objectClass" {
 			if i := slices.IndexFunc(kinds, func(k *kind) bool { return k.class == value }); i >= 0 {
@@ -103,11 +103,11 @@ type nodeID struct {
 // anySite files a node for the keys of entries whose DN names no site.
 const anySite = "\x00"
 
-func newGraph(entries []Entry) graph {
+func newGraph(entries []Entry, kinds []*kind) graph {
 	g := graph{byKind: map[*kind][]*node{}, byDN: map[string]*node{}, byID: map[nodeID][]*node{}, sites: map[string]string{}}
 	var nodes []*node
 	for i, e := range entries {
-		k := kindOf(e)
+		k := kindOf(e, kinds)
 		if k == nil {
 			continue
 		}

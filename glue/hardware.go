@@ -14,6 +14,7 @@ func (d *deriver) newHardware(n *node, schema func(*Field) []source) *hardware {
 	h := &hardware{entries: layers{d.layer(n)}}
 	d.fill(h.values[:], fEnvironment, schema, n)
 	*h.at(fEnvironment) = query.StringValue(n.id)
+	d.checkHardware(h, schema, n)
 
 	// GLUE 2.0 has no attribute for GPUs, so importers of formats that know them write "gpus=4".
 	for _, info := range n.Values("GLUE2EntityOtherInfo") {
@@ -79,5 +80,6 @@ func (d *deriver) installedOn(n *node) *installed {
 			d.reportFault(b, place, why, "GLUE2BenchmarkValue", text)
 		}
 	}
+	d.checkGLUE2Scores(benchmarks)
 	return on
 }

@@ -15,6 +15,7 @@ import (
 // target's own entries give it, unless that is a placeholder. Where they lack
 // it, and one of our fields means the same, it is that field in the name's own
 // unit. So a query written for one schema works on sites of the other.
+// A corrected field shows through all of its published names.
 
 // publishedFields makes a field for every attribute of the schemas, by its lower-case name.
 func publishedFields() map[string]*Field {
@@ -30,7 +31,7 @@ func publishedFields() map[string]*Field {
 	}
 	si00 := byName["gluehostbenchmarksi00"]
 	si00.compute = func(t *Target, _ time.Time) query.Value {
-		if texts := t.published(si00.Name); texts != nil {
+		if texts := t.published(si00.Name); texts != nil && !t.isCorrected(fBench) {
 			v, _ := readLimit(texts[0], 1)
 			return v
 		}
@@ -45,7 +46,7 @@ func publishedFields() map[string]*Field {
 // aliasField is a published name that means the same as a field of ours.
 func aliasField(s source, f *Field) *Field {
 	return &Field{Name: s.name, compute: func(t *Target, now time.Time) query.Value {
-		if f.read != nil {
+		if f.read != nil && !t.isCorrected(f.slot) {
 			if texts := t.published(s.name); texts != nil {
 				v, why := f.read(texts[0], s.scale)
 				if why == nil && v.Kind() == query.String {

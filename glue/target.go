@@ -37,6 +37,8 @@ type share struct {
 	access    access
 	downtimes []interval
 	entries   layers
+	// corrected has a bit for the slot of each field, of either half, that a [Correction] has set.
+	corrected uint64
 }
 
 // hardware is the half of a target that a kind of node decides, shared by its queues.

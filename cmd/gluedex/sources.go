@@ -64,25 +64,37 @@ func (o *output) sourcesTable(sources ...wire.Source) *table.Table {
 	return t
 }
 
-// printReport prints a source's problems: for people by kind, each kind with its fix.
+// printReport prints a source and its problems.
 func (o *output) printReport(cmd *cobra.Command, report *wire.Report) error {
 	if !o.forPeople() {
-		t := &table.Table{Header: []string{"severity", "code", "line", "dn", "message", "fix"}}
+		t := &table.Table{Header: problemColumns}
 		for _, p := range report.Problems {
-			var line any
-			if p.Line > 0 {
-				line = p.Line
-			}
-			t.Add(p.Severity, p.Code, line, p.DN, p.Message, p.Fix)
+			t.Add(problemCells(p)...)
 		}
 		return o.print(cmd, report, t)
 	}
 	if err := o.print(cmd, report, o.sourcesTable(report.Source)); err != nil {
 		return err
 	}
+	printProblems(cmd, report.Problems)
+	return nil
+}
+
+var problemColumns = []string{"severity", "code", "line", "dn", "message", "fix"}
+
+func problemCells(p wire.Problem) []any {
+	var line any
+	if p.Line > 0 {
+		line = p.Line
+	}
+	return []any{p.Severity, p.Code, line, p.DN, p.Message, p.Fix}
+}
+
+// printProblems prints problems for people: by kind, each kind with its fix.
+func printProblems(cmd *cobra.Command, problems []wire.Problem) {
 	var codes []string
 	byCode := map[string][]wire.Problem{}
-	for _, p := range report.Problems {
+	for _, p := range problems {
 		if byCode[p.Code] = append(byCode[p.Code], p); len(byCode[p.Code]) == 1 {
 			codes = append(codes, p.Code)
 		}
@@ -94,5 +106,4 @@ func (o *output) printReport(cmd *cobra.Command, report *wire.Report) error {
 			fmt.Fprintf(cmd.OutOrStdout(), "  %s\n", table.Printable(problemPlace(p)+p.Message))
 		}
 	}
-	return nil
 }

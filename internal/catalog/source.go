@@ -33,12 +33,17 @@ type derived struct {
 	// Targets counts its targets, served or not.
 	Targets int
 
-	published  map[string][]glue.Target // by queue key
-	extraNames map[string]bool          // of attributes outside the schemas, in lower case
+	published   map[string][]glue.Target // by queue key
+	siteTargets map[string]int           // by the site's name in lower case
+	inventory   *lazyInventory
+	extraNames  map[string]bool // of attributes outside the schemas, in lower case
 }
 
 // Aggregate reports whether the source describes several sites, as a top BDII does.
 func (s *Source) Aggregate() bool { return len(s.Sites) > 1 }
+
+// TargetsAt counts the targets that it publishes for one site.
+func (s *Source) TargetsAt(site string) int { return s.siteTargets[strings.ToLower(site)] }
 
 // site names the site of entries whose DNs do not.
 func (s *Source) site() string {
@@ -52,7 +57,7 @@ func (s *Source) site() string {
 // them once already, so it can only fail under rules that have changed since;
 // the entries are then kept, with no targets.
 func (s *Source) derive() {
-	s.derived = derived{published: map[string][]glue.Target{}, extraNames: map[string]bool{}}
+	s.derived = derived{published: map[string][]glue.Target{}, siteTargets: map[string]int{}, inventory: new(lazyInventory), extraNames: map[string]bool{}}
 	for _, e := range s.Entries {
 		for name := range e.All() {
 			if schema.LookupAttribute(name) == nil {
@@ -68,5 +73,6 @@ func (s *Source) derive() {
 	for _, t := range d.Targets {
 		key := t.QueueKey()
 		s.published[key] = append(s.published[key], t)
+		s.siteTargets[strings.ToLower(t.Site())]++
 	}
 }

@@ -56,10 +56,11 @@ func checkName(name string) error {
 // Push replaces a source, and returns the revision that shows it. Writes with the same id count once.
 func (n *Node) Push(ctx context.Context, id string, in *Import) (revision uint64, err error) {
 	base := n.View().Source(in.Source)
-	outcome, err := n.write(ctx, id, catalog.NewPush(in.Source, in.Document, in.Problems, base))
+	problems := in.ProblemsAfter(base)
+	outcome, err := n.write(ctx, id, catalog.NewPush(in.Source, in.Document, problems, base))
 	if base != nil && refusal.ReasonOf(err) == refusal.Conflict {
 		// Another push came between. Sent whole, this one cannot lose the race again.
-		outcome, err = n.write(ctx, id, catalog.NewPush(in.Source, in.Document, in.Problems, nil))
+		outcome, err = n.write(ctx, id, catalog.NewPush(in.Source, in.Document, problems, nil))
 	}
 	return outcome.Revision, err
 }

@@ -1,0 +1,38 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+
+	"github.com/gluedex/gluedex/client/wire"
+)
+
+// AddOverride corrects, tags or hides targets until the override expires or is removed.
+func (c *Client) AddOverride(ctx context.Context, o wire.OverrideRequest) (*wire.OverrideReply, error) {
+	return c.postOverride(ctx, o, nil)
+}
+
+// CheckOverride validates an override and counts its targets, and stores nothing.
+func (c *Client) CheckOverride(ctx context.Context, o wire.OverrideRequest) (*wire.OverrideReply, error) {
+	return c.postOverride(ctx, o, url.Values{"dry_run": {"true"}})
+}
+
+func (c *Client) postOverride(ctx context.Context, o wire.OverrideRequest, params url.Values) (*wire.OverrideReply, error) {
+	body, err := json.Marshal(o)
+	if err != nil {
+		return nil, err
+	}
+	return fetch[wire.OverrideReply](ctx, c, write(http.MethodPost, "/v1/overrides", params, body))
+}
+
+// Overrides lists the overrides, oldest first.
+func (c *Client) Overrides(ctx context.Context) (*wire.Overrides, error) {
+	return fetch[wire.Overrides](ctx, c, c.read(http.MethodGet, "/v1/overrides", nil, nil))
+}
+
+// RemoveOverride removes an override.
+func (c *Client) RemoveOverride(ctx context.Context, id string) (*wire.Changed, error) {
+	return fetch[wire.Changed](ctx, c, write(http.MethodDelete, "/v1/overrides/"+url.PathEscape(id), nil, nil))
+}

@@ -1,0 +1,161 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gluedex/gluedex/client/wire"
+	"github.com/gluedex/gluedex/internal/node"
+	"github.com/gluedex/gluedex/internal/reports"
+	"github.com/gluedex/gluedex/internal/table"
+)
+
+// maxCheckedBytes is a server's limit on a description, after decompression.
+const maxCheckedBytes = 1 << 30
+
+// failingSeverities are those that fail a check, for each value of --fail-on.
+var failingSeverities = map[string][]string{"warning": {"warning", "error"}, "error": {"error"}, "refusal": {}}
+
+// checker holds the flags of check.
+type checker struct {
+	output
+	source, failOn string
+}
+
+// checkedFile is the report of one file.
+type checkedFile struct {
+	File string `json:"file"`
+	*wire.Report
+}
+
+func init() { register(forSites, checkCommand()) }
+
+func checkCommand() *cobra.Command {
+	var c checker
+	cmd := &cobra.Command{
+		Use:   "check [FILE | FOLDER | -]...",
+		Short: "Report what is wrong with resource descriptions, with no server",
+		Long: `Report what a push would, with no server. Files may be in gzip. The exit status
+is 1 if a file would be refused, or has a problem as severe as --fail-on.`,
+		Example: `  gluedex check site.ldif
+  ldapsearch -xLLL -H ldap://localhost:2170 -b o=glue 2>&1 | gluedex check --fail-on error`,
+		RunE: c.run,
+	}
+	c.addFlags(cmd)
+	cmd.Flags().StringVar(&c.source, "source", "", "the source's `name` (default the file's, less the extension)")
+	cmd.Flags().StringVar(&c.failOn, "fail-on", "warning", "the least that fails the check: `warning|error|refusal`")
+	return cmd
+}
+
+func (c *checker) run(cmd *cobra.Command, args []string) error {
+	failing, ok := failingSeverities[c.failOn]
+	if !ok {
+		return fmt.Errorf("--fail-on must be warning, error or refusal, not %q", c.failOn)
+	}
+	if len(args) == 0 {
+		args = []string{"-"}
+	}
+	checked, refused, failed := []checkedFile{}, []failedPush(nil), false
+	for _, arg := range args {
+		inputs, err := expand(arg)
+		if err != nil {
+			refused = append(refused, failedPush{arg, err.Error()})
+		}
+		for _, in := range inputs {
+			report, err := c.check(cmd, in.path)
+			if err != nil {
+				refused = append(refused, failedPush{in.path, err.Error()})
+				continue
+			}
+			checked = append(checked, checkedFile{in.path, report})
+			failed = failed || slices.ContainsFunc(report.Problems, func(p wire.Problem) bool { return slices.Contains(failing, p.Severity) })
+		}
+	}
+	if err := c.printChecked(cmd, checked, refused); err != nil {
+		return err
+	}
+	for _, r := range refused {
+		remark(cmd, "gluedex: %s: %s", r.File, r.Error)
+	}
+	if failed || refused != nil {
+		return errReported
+	}
+	return nil
+}
+
+func (c *checker) check(cmd *cobra.Command, path string) (*wire.Report, error) {
+	file, err := openInput(cmd, path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	buffered := bufio.NewReader(file)
+	var body io.Reader = buffered
+	if magic, _ := buffered.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
+		if body, err = gzip.NewReader(buffered); err != nil {
+			return nil, fmt.Errorf("the gzip data is damaged or cut short: %w", err)
+		}
+	}
+	name := c.source
+	if name == "" && path == "-" {
+		name = "stdin"
+	} else if name == "" {
+		name = sourceName(path)
+	}
+	limited := &failureNoter{Reader: http.MaxBytesReader(nil, io.NopCloser(body), maxCheckedBytes)}
+	in, err := node.ReadSource(name, limited)
+	switch _, tooLarge := errors.AsType[*http.MaxBytesError](limited.err); {
+	case tooLarge:
+		return nil, fmt.Errorf("it is larger than a server's limit of %d MiB", maxCheckedBytes>>20)
+	case limited.err != nil:
+		return nil, fmt.Errorf("it is damaged or cut short: %w", limited.err)
+	case err != nil:
+		return nil, err
+	}
+	return reports.OfImport(in, nil), nil
+}
+
+// failureNoter tells a file that could not be read from one that could not be understood.
+type failureNoter struct {
+	io.Reader
+	err error
+}
+
+func (r *failureNoter) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		r.err = err
+	}
+	return n, err
+}
+
+func (c *checker) printChecked(cmd *cobra.Command, checked []checkedFile, refused []failedPush) error {
+	if !c.forPeople() {
+		t := &table.Table{Header: append([]string{"file"}, problemColumns...)}
+		for _, f := range checked {
+			for _, p := range f.Problems {
+				t.Add(append([]any{f.File}, problemCells(p)...)...)
+			}
+		}
+		return c.print(cmd, struct {
+			Sources []checkedFile `json:"sources"`
+			Failed  []failedPush  `json:"failed,omitempty"`
+		}{checked, refused}, t)
+	}
+	for i, f := range checked {
+		if i > 0 {
+			fmt.Fprintln(cmd.OutOrStdout())
+		}
+		fmt.Fprintln(cmd.OutOrStdout(), table.Printable(fmt.Sprintf("%s: %s, %s, %s", f.File, f.Format, count(f.Targets, "target"), count(len(f.Problems), "problem"))))
+		printProblems(cmd, f.Problems)
+	}
+	return nil
+}

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/gluedex/gluedex/client"
+	"github.com/gluedex/gluedex/client/wire"
+	"github.com/gluedex/gluedex/internal/table"
+)
+
+func init() {
+	sites, _ := summaryCommand(&cobra.Command{
+		Use:     "sites [EXPRESSION]",
+		Short:   "List the sites, or those that accept a VO, with their capacity",
+		Example: "  gluedex sites --vo biomed",
+	})
+	summary, q := summaryCommand(&cobra.Command{
+		Use:     "summary [EXPRESSION]",
+		Short:   "Add up capacity by site, VO or platform",
+		Example: "  gluedex summary --by vo\n  gluedex summary 'gpus > 0' --by platform",
+	})
+	summary.Flags().StringVar(&q.By, "by", "site", "what to add up by: `site|vo|platform`")
+	register(forBrokers, sites, summary)
+}
+
+func summaryCommand(cmd *cobra.Command) (*cobra.Command, *client.SummaryQuery) {
+	var r remote
+	var out output
+	var q client.SummaryQuery
+	cmd.Args = oneExpression
+	cmd.RunE = r.withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+		if err := takeExpression(&q.Where, args); err != nil {
+			return err
+		}
+		summary, err := c.Summary(cmd.Context(), q)
+		if err != nil {
+			return err
+		}
+		if err := out.print(cmd, summary, summaryTable(summary)); err != nil || !out.forPeople() {
+			return err
+		}
+		if all := summary.All; all.TotalSlots == nil {
+			remark(cmd, "%s", count(all.Sites, "site"))
+		} else {
+			remark(cmd, "%s with %s", count(all.Sites, "site"), count(int(*all.TotalSlots), "slot"))
+		}
+		return nil
+	})
+	r.addReadFlags(cmd)
+	out.addFlags(cmd)
+	cmd.Flags().StringVar(&q.Where, "where", "", "the `expression` that selects targets, in place of the argument")
+	cmd.Flags().StringVar(&q.VO, "vo", "", "only what names this `VO`, or admits all")
+	return cmd, &q
+}
+
+func summaryTable(s *wire.Summary) *table.Table {
+	t := &table.Table{Header: []string{s.By, "queues", "usable_targets", "total_slots", "uncounted_clusters", "free_slots", "running_jobs", "waiting_jobs", "storage_free_gb", "sites"}}
+	if s.By == "site" {
+		t.Header[len(t.Header)-1] = "vos"
+	}
+	for _, g := range s.Groups {
+		var name, last any = g.Name, g.Sites
+		if g.Name == "" {
+			name = nil
+		}
+		if s.By == "site" {
+			last = g.VOs
+		}
+		t.Add(name, g.Queues, g.UsableTargets, known(g.TotalSlots), g.UncountedClusters, known(g.FreeSlots), known(g.RunningJobs), known(g.WaitingJobs), known(g.StorageFreeGB), last)
+	}
+	return t
+}
+
+// known returns a table's cell for a figure that may be unknown.
+func known[T any](figure *T) any {
+	if figure == nil {
+		return nil
+	}
+	return *figure
+}

@@ -1,0 +1,199 @@
+package glue
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gluedex/gluedex/internal/suggest"
+	"github.com/gluedex/gluedex/query"
+)
+
+// Correction is an operator's change to what targets say.
+type Correction struct {
+	values     map[slot]query.Value
+	benchmarks map[string]query.Value
+	tags       []string
+}
+
+// fixedFields say which target this is, or follow from other things.
+var fixedFields = []slot{fID, fSource, fSite, fHost, fQueue, fShare, fSchema, fEndpoints, fWaitingPerRunning, fOverrides, fEnvironment}
+
+// correctionReaders are for the fields that deriving does not simply read.
+var correctionReaders = map[slot]reader{fCluster: readText, fCEType: readLower, fHealth: readOneOf(healths), fGPUs: readCount}
+
+// NewCorrection returns the correction that sets fields and adds tags. Values are
+// as encoding/json decodes them, and nil makes a field unknown.
+func NewCorrection(set map[string]any, tags []string) (*Correction, error) {
+	c := &Correction{values: map[slot]query.Value{}, benchmarks: map[string]query.Value{}}
+	seen := map[string]bool{}
+	for _, name := range slices.Sorted(maps.Keys(set)) {
+		lower := strings.ToLower(strings.TrimSpace(name))
+		if seen[lower] {
+			return nil, fmt.Errorf("set: %.100s is given twice", lower)
+		}
+		seen[lower] = true
+		if err := c.set(lower, set[name]); err != nil {
+			return nil, fmt.Errorf("set: %.100s %w", name, err)
+		}
+	}
+	if seen["vos"] && seen["rules"] {
+		return nil, errors.New("set: vos follows from rules, so set only one of them")
+	}
+	for _, tag := range tags {
+		if tag = strings.TrimSpace(tag); tag == "" {
+			return nil, errors.New("tags: a tag is empty")
+		}
+		c.tags = append(c.tags, tag)
+	}
+	return c, nil
+}
+
+func (c *Correction) set(name string, value any) (err error) {
+	if benchmark, ok := strings.CutPrefix(name, "bench."); ok {
+		if benchmark == "" || benchmark != benchmarkName(benchmark) {
+			return errors.New("is not a benchmark's name, which has only letters, digits and _")
+		}
+		c.benchmarks[benchmark], err = correctedValue("real", readScore, value)
+		return err
+	}
+	i := slices.IndexFunc(fieldList, func(f *Field) bool { return f.Name == name })
+	if i < 0 {
+		return unknownCorrection(name)
+	}
+	switch f := fieldList[i]; {
+	case f.slot == fTags:
+		return errors.New("cannot be set; add tags with the override's own tags")
+	case f.slot == fBench:
+		return errors.New("cannot be set whole; set one score, such as bench.hs06")
+	case f.slot > fBench, slices.Contains(fixedFields, f.slot):
+		return errors.New("cannot be set, because it identifies the target or is computed")
+	case f.slot == fCluster && value == nil:
+		return errors.New("cannot be unknown")
+	case f.Type == "list":
+		c.values[f.slot], err = correctedList(f.slot, value)
+	case f.read != nil:
+		c.values[f.slot], err = correctedValue(f.Type, f.read, value)
+	default:
+		c.values[f.slot], err = correctedValue(f.Type, correctionReaders[f.slot], value)
+	}
+	return err
+}
+
+func unknownCorrection(name string) error {
+	names := []string{"bench.hs06"}
+	for _, f := range fieldList {
+		if slices.ContainsFunc(slices.Concat(f.glue1, f.glue2), func(s source) bool { return strings.EqualFold(s.name, name) }) {
+			return fmt.Errorf("is a published name; set the field %s, in that field's unit", f.Name)
+		}
+		names = append(names, f.Name)
+	}
+	return fmt.Errorf("is not a field%s", suggest.DidYouMean(name, names))
+}
+
+var typeWords = map[string]string{"string": "text", "integer": "a whole number", "real": "a number", "boolean": "true or false"}
+
+// correctedValue holds a value to the rules for published ones.
+func correctedValue(fieldType string, read reader, value any) (query.Value, error) {
+	text, fits := "", false
+	switch v := value.(type) {
+	case nil:
+		return query.Value{}, nil
+	case string:
+		text, fits = strings.TrimSpace(v), fieldType == "string"
+	case bool:
+		text, fits = strconv.FormatBool(v), fieldType == "boolean"
+	case float64:
+		text, fits = strconv.FormatFloat(v, 'f', -1, 64), fieldType == "real" || fieldType == "integer" && v == math.Trunc(v)
+	}
+	if !fits {
+		return query.Value{}, fmt.Errorf("must be %s, or null for unknown", typeWords[fieldType])
+	}
+	v, why := read(text, 1)
+	if why != nil {
+		return v, fmt.Errorf("%s %s; null makes it unknown", quote(text), why.reason)
+	}
+	return v, nil
+}
+
+func correctedList(f slot, value any) (query.Value, error) {
+	items, isList := value.([]any)
+	if !isList && value != nil {
+		return query.Value{}, errors.New("must be a list of strings")
+	}
+	var texts []string
+	for _, item := range items {
+		text, _ := item.(string)
+		if text = strings.TrimSpace(text); !isKnownText(text) {
+			return query.Value{}, errors.New("must be a list of strings, none of them empty or a placeholder")
+		}
+		switch {
+		case f == fVOs && strings.ContainsAny(text, "/:,* "), f == fVOs && strings.EqualFold(text, "ALL"):
+			return query.Value{}, fmt.Errorf("holds %s, which is not the bare name of a VO; set rules for anything else", quote(text))
+		case f == fVOs:
+			text = "VO:" + strings.ToLower(text)
+		case f == fRules && parseMeaning(text).kind == ruleOther:
+			return query.Value{}, fmt.Errorf("holds %s, which is not a rule such as VO:atlas, VOMS:/atlas/Role=pilot, DENY:/atlas/test or ALL", quote(text))
+		}
+		texts = append(texts, text)
+	}
+	return sortedSet(texts), nil
+}
+
+// Correct changes this target, and not its copies, and adds id to its overrides
+// field. Its ID and its hardware key stay those of what was published.
+func (t *Target) Correct(id string, c *Correction) {
+	s, h := *t.share, *t.hardware
+	for f, v := range c.values {
+		switch s.corrected |= 1 << f; {
+		case f == fRules:
+			s.setAccess(parseRules(textsOf(v)))
+		case f == fVOs: // a list of VOs cannot say whom to deny, so that stays
+			denials := slices.DeleteFunc(slices.Clone(s.access), func(r rule) bool { return !r.deny })
+			s.setAccess(append(parseRules(textsOf(v)), denials...))
+		case f < fEnvironment:
+			*s.at(f) = v
+		default:
+			*h.at(f), t.hardware = v, &h
+		}
+	}
+	s.setWaitingPerRunning()
+	*s.at(fTags) = sortedSet(append(textsOf(*s.at(fTags)), c.tags...))
+	*s.at(fOverrides) = listOf(append(textsOf(*s.at(fOverrides)), id))
+	if _, ok := c.benchmarks["hs06"]; ok {
+		s.corrected |= 1 << fBench
+	}
+	if t.share = &s; len(c.benchmarks) > 0 {
+		t.SetBenchmarks(c.correctBenchmarks(t))
+	}
+}
+
+func (c *Correction) correctBenchmarks(t *Target) []Benchmark {
+	list := slices.DeleteFunc(slices.Clone(t.Benchmarks()), func(b Benchmark) bool { _, set := c.benchmarks[b.Name]; return set })
+	for name, v := range c.benchmarks {
+		if v.Kind() != query.Undefined {
+			b, _ := t.benchmark(name) // for its direction
+			b.Name, b.Value, b.Origin = name, v.Float(), "override"
+			list = append(list, b)
+		}
+	}
+	slices.SortFunc(list, func(a, b Benchmark) int { return cmp.Compare(a.Name, b.Name) })
+	return list
+}
+
+// isCorrected reports whether a correction has set a field. fBench stands for hs06.
+func (t *Target) isCorrected(f slot) bool { return t.share.corrected&(1<<f) != 0 }
+
+// textsOf returns a copy of a list's strings.
+func textsOf(list query.Value) []string {
+	texts := make([]string, list.Len())
+	for i := range texts {
+		texts[i] = list.Index(i).Text()
+	}
+	return texts
+}

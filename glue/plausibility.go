@@ -1,0 +1,225 @@
+package glue
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gluedex/gluedex/query"
+)
+
+// These checks only report: a value that looks wrong is still the site's word.
+// The bounds are wide, because a report that cries wolf is not read.
+const (
+	minute, hour, day = 60, 3600, 86400
+
+	leastTime, mostTime         = minute, 366 * day
+	leastMemory, mostMemory     = 100, 64_000_000 // MB
+	leastMemoryPerCore          = 32
+	mostCores                   = 4096
+	leastHS06, mostHS06         = 1, 100
+	mostRatioOfEquivalentScores = 1.5
+)
+
+// reading is where a field's value came from.
+type reading struct {
+	node            *node
+	place           int
+	attribute, text string
+}
+
+func (r reading) String() string { return r.attribute + " " + quote(r.text) }
+
+func readingOf(n *node, attribute string) reading {
+	text, place := n.first(attribute)
+	return reading{n, place, attribute, text}
+}
+
+// locate returns the attribute from which fill took a field that is known.
+func locate(f slot, schema func(*Field) []source, nodes ...*node) (r reading) {
+	field := &fieldTable[f]
+	for _, s := range schema(field) {
+		for _, n := range nodes {
+			if n == nil {
+				continue
+			}
+			if r = readingOf(n, s.name); r.place >= 0 {
+				if _, why := field.read(r.text, s.scale); why == nil {
+					return r
+				}
+				break
+			}
+		}
+	}
+	return r
+}
+
+func (d *deriver) implausible(r reading, why string) {
+	d.report(r.node, r.place, "implausible-value", "%s %s", r, why)
+}
+
+func (d *deriver) contradiction(r reading, format string, args ...any) {
+	d.report(r.node, r.place, "contradiction", "%s %s", r, fmt.Sprintf(format, args...))
+}
+
+func (d *deriver) checkShare(s *share, schema func(*Field) []source, nodes ...*node) {
+	for _, f := range []slot{fMaxWalltime, fMaxCPUTime} {
+		if why := d.doubtTime(f, s.at(f).Int(), schema(&fieldTable[f])[0].scale); why != "" {
+			d.implausible(locate(f, schema, nodes...), why)
+		}
+	}
+	if why := doubtMemory(s.at(fMaxMemory).Int(), 0); why != "" {
+		d.implausible(locate(fMaxMemory, schema, nodes...), why)
+	}
+	if total := s.at(fTotalSlots); total.Kind() == query.Integer && s.at(fFreeSlots).Int() > total.Int() {
+		d.contradiction(locate(fFreeSlots, schema, nodes...), "is more than %s", locate(fTotalSlots, schema, nodes...))
+	}
+}
+
+// doubtTime says what is odd about a limit, if anything. unit is the attribute's, in seconds.
+func (d *deriver) doubtTime(f slot, seconds int64, unit float64) string {
+	published := seconds / int64(unit)
+	switch {
+	case seconds == 0:
+	case seconds < leastTime:
+		return "is less than a minute; the unit is seconds"
+	case unit == 1 && d.glue2Schema() == "glue2" && published <= 30*day/minute && published%(12*hour/minute) == 0 && published%(5*minute) != 0:
+		// Half days in minutes, such as 2880, that are no round time in seconds.
+		return fmt.Sprintf("is %d minutes, but looks like %d hours; the unit is seconds in GLUE 2, and minutes in GLUE 1", published/minute, published/minute)
+	case f == fMaxCPUTime: // that of a job on many cores can be very long
+	case unit == minute && published >= day && published%hour == 0:
+		return fmt.Sprintf("is %d days, but looks like %d hours; the unit is minutes in GLUE 1, and seconds in GLUE 2", seconds/day, published/hour)
+	case seconds > mostTime:
+		return "is more than a year"
+	}
+	return ""
+}
+
+// doubtMemory says what is odd about an amount of memory, if anything. Zero is unknown.
+func doubtMemory(mb, cores int64) string {
+	switch {
+	case mb == 0:
+	case mb < leastMemory, cores <= mostCores && mb < cores*leastMemoryPerCore:
+		return "is so little that it looks like GB; the unit is MB"
+	case mb > mostMemory:
+		return "is so much that it looks like kB or bytes; the unit is MB"
+	}
+	return ""
+}
+
+func (d *deriver) checkHardware(h *hardware, schema func(*Field) []source, n *node) {
+	cores := h.at(fNodeCores).Int()
+	if cores > mostCores {
+		d.implausible(locate(fNodeCores, schema, n), "looks like the cores of a whole cluster; it is for one node")
+	}
+	if why := doubtMemory(h.at(fNodeMemory).Int(), cores); why != "" {
+		d.implausible(locate(fNodeMemory, schema, n), why)
+	}
+}
+
+// checkGLUE2Limits holds a share's limits against each other and against its nodes.
+func (d *deriver) checkGLUE2Limits(n *node, environments []*node) {
+	limit := func(name string) (reading, int64) {
+		r := readingOf(n, name)
+		v, _ := readLimit(r.text, 1)
+		return r, v.Int()
+	}
+	if longest, most := limit("GLUE2ComputingShareMaxWallTime"); most > 0 {
+		for _, name := range []string{"GLUE2ComputingShareMinWallTime", "GLUE2ComputingShareDefaultWallTime"} {
+			if r, seconds := limit(name); seconds > most {
+				d.contradiction(r, "is more than %s", longest)
+			}
+		}
+	}
+
+	// A limit on virtual memory may well be above a node's real memory, so it is not checked.
+	r, perJob := limit("GLUE2ComputingShareMaxMainMemory")
+	var largest int64
+	for _, env := range environments {
+		h := d.hardware[env]
+		if h == nil || h.at(fNodeMemory).Int() == 0 {
+			return
+		}
+		largest = max(largest, h.at(fNodeMemory).Int())
+	}
+	// A tenth more is only the kernel's part, or 1024 against 1000.
+	if largest > 0 && perJob > largest+largest/10 {
+		d.contradiction(r, "is more than the %d MB of the share's largest node", largest)
+	}
+}
+
+// hs06Reading is a published score that gives hs06.
+type hs06Reading struct {
+	reading
+	Benchmark
+}
+
+func appendHS06(found []hs06Reading, name string, r reading) []hs06Reading {
+	var one scores
+	if one.add(name, r.text) == nil {
+		if list := one.list(nil); len(list) == 1 && list[0].Name == "hs06" {
+			return append(found, hs06Reading{r, list[0]})
+		}
+	}
+	return found
+}
+
+func (d *deriver) checkGLUE1Scores(sub *node, h *hardware) {
+	var found []hs06Reading
+	if i := slices.IndexFunc(h.benchmarks, func(b Benchmark) bool { return b.Name == "hs06" && b.Origin != "si00" }); i >= 0 {
+		found = append(found, hs06Reading{readingOf(sub, "GlueHostProcessorOtherDescription"), h.benchmarks[i]})
+	}
+	d.checkScores(appendHS06(found, "si00", readingOf(sub, "GlueHostBenchmarkSI00")))
+}
+
+func (d *deriver) checkGLUE2Scores(benchmarks []*node) {
+	var found []hs06Reading
+	for _, b := range benchmarks {
+		name, _ := b.first("GLUE2BenchmarkType")
+		found = appendHS06(found, name, readingOf(b, "GLUE2BenchmarkValue"))
+	}
+	d.checkScores(found)
+}
+
+// checkScores looks at scores of one kind of node that should all say the same.
+func (d *deriver) checkScores(found []hs06Reading) {
+	for _, s := range found {
+		switch first := found[0]; {
+		case s.Value > mostHS06:
+			d.implausible(s.reading, fmt.Sprintf("gives %.6g HS06, which looks like the score of a whole node; it is for one core", s.Value))
+		case s.Value < leastHS06:
+			d.implausible(s.reading, fmt.Sprintf("gives %.6g HS06 for one core, which is less than any real processor", s.Value))
+		case first.Value >= leastHS06 && first.Value <= mostHS06 && max(s.Value/first.Value, first.Value/s.Value) > mostRatioOfEquivalentScores:
+			d.contradiction(s.reading, "gives %.6g HS06 (from %s), but %s gives %.6g (from %s)", s.Value, s.Origin, first.reading, first.Value, first.Origin)
+		}
+	}
+}
+
+// compareSchemas holds a GLUE 1 CE against the GLUE 2 shares that are used in its
+// place. Load is left out: two providers count it at different times and in different ways.
+func (d *deriver) compareSchemas(ce *node, bare *share, shares []*share) {
+	for _, f := range []slot{fMaxWalltime, fMaxCPUTime, fStatus} {
+		d.spend(len(shares))
+		own := *bare.at(f)
+		agrees := func(s *share) bool {
+			other := *s.at(f)
+			return other.Kind() == query.Undefined || other.Text() == own.Text() && max(other.Int()-own.Int(), own.Int()-other.Int()) < minute
+		}
+		if own.Kind() != query.Undefined && !slices.ContainsFunc(shares, agrees) {
+			r := locate(f, inGLUE1, ce)
+			d.report(ce, r.place, "schemas-disagree", "%s makes %s %s, but in GLUE 2 it is %s", r, fieldTable[f].Name, own, *shares[0].at(f))
+		}
+	}
+
+	var missing []string
+	for _, r := range parseRules(ce.Values("GlueCEAccessControlBaseRule")) {
+		admits := func(s *share) bool { d.spend(1 + len(s.access)); return d.exhausted() || s.access.names(r.vo()) }
+		if !r.deny && r.vo() != "" && !r.forMany() && !slices.ContainsFunc(shares, admits) {
+			missing = append(missing, r.vo())
+		}
+	}
+	if slices.Sort(missing); missing != nil {
+		_, place := ce.first("GlueCEAccessControlBaseRule")
+		d.report(ce, place, "schemas-disagree", "GlueCEAccessControlBaseRule admits %s, but no GLUE 2 share of the queue does", quote(strings.Join(slices.Compact(missing), ", ")))
+	}
+}

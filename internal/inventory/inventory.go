@@ -1,0 +1,120 @@
+// Package inventory answers what the grid has, where a broker asks what fits a
+// job: its storage, its services, and sums of its capacity.
+package inventory
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/internal/catalog"
+	"github.com/gluedex/gluedex/query"
+)
+
+// Kind is storage or services.
+type Kind struct {
+	noun   string
+	fields []string // in the order of replies
+	items  func(glue.Inventory) []glue.Item
+}
+
+// The kinds. docs/inventory.md says what their fields mean.
+var (
+	Storage = &Kind{"storage", strings.Fields(`id source site host service share schema implementation vos rules status
+		total_gb used_gb free_gb reserved_gb nearline_total_gb nearline_used_gb nearline_free_gb nearline_reserved_gb
+		sharing_id latency retention paths tokens protocols age_s stale`),
+		func(i glue.Inventory) []glue.Item { return i.Storage }}
+	Services = &Kind{"services", strings.Fields(`id source site host service schema type interface version url
+		implementation implementation_version quality capabilities vos rules status health age_s stale`),
+		func(i glue.Inventory) []glue.Item { return i.Services }}
+)
+
+// Row is an item as it is at one time.
+type Row struct {
+	// Rank is the value of the request's rank, if Ranked says that it is a finite number.
+	Rank   float64
+	Ranked bool
+
+	id     string
+	item   *glue.Item
+	source *catalog.Source
+	age    time.Duration
+}
+
+// Attribute returns a field or a GLUE attribute, by its name in lower case.
+func (r *Row) Attribute(name string) query.Value {
+	switch name {
+	case "age_s":
+		return query.IntValue(int64(r.age / time.Second))
+	case "stale":
+		return query.BoolValue(r.source.Stale)
+	}
+	return r.item.Attribute(name)
+}
+
+// description is the items that one source has in one schema.
+type description struct {
+	source   *catalog.Source
+	items    []*glue.Item
+	demerits int
+}
+
+// descriptions returns the best first, by the order that decides who serves a
+// queue. But a bare mention of a storage element never displaces its areas.
+func (k *Kind) descriptions(ctx context.Context, view *catalog.View) ([]*description, error) {
+	var all []*description
+	for _, s := range view.Sources() {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		byDemerits := map[int]*description{}
+		items := k.items(view.Inventory(s))
+		for i := range items {
+			it, n := &items[i], 0
+			bare := k == Storage && it.Attribute("share").Kind() == query.Undefined
+			for _, demerit := range []bool{s.Stale, bare, s.Aggregate(), it.Attribute("schema").Text() == "glue1"} {
+				if n *= 2; demerit {
+					n++
+				}
+			}
+			if byDemerits[n] == nil {
+				byDemerits[n] = &description{source: s, demerits: n}
+				all = append(all, byDemerits[n])
+			}
+			byDemerits[n].items = append(byDemerits[n].items, it)
+		}
+	}
+	slices.SortFunc(all, func(a, b *description) int {
+		return cmp.Or(a.demerits-b.demerits, strings.Compare(a.source.Name, b.source.Name))
+	})
+	return all, nil
+}
+
+// rows returns each thing once: from the best description that has any of its places.
+func (k *Kind) rows(ctx context.Context, view *catalog.View, now time.Time) ([]Row, error) {
+	descriptions, err := k.descriptions(ctx, view)
+	var rows []Row
+	taken, ids := map[string]*description{}, map[string]bool{}
+	for _, d := range descriptions {
+		// The areas of one service have one list of places, which is looked at once.
+		var places []string
+		var lost bool
+		for _, it := range d.items {
+			if own := it.Places(); places == nil || &own[0] != &places[0] {
+				places = own
+				lost = slices.ContainsFunc(places, func(p string) bool { return taken[p] != nil && taken[p] != d })
+				for i := 0; i < len(places) && !lost; i++ {
+					taken[places[i]] = d
+				}
+			}
+			if id := it.Attribute("id").Text(); !lost && !ids[id] {
+				ids[id] = true
+				rows = append(rows, Row{id: id, item: it, source: d.source, age: max(0, now.Sub(d.source.Pushed))})
+			}
+		}
+	}
+	return rows, err
+}

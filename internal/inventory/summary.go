@@ -1,0 +1,219 @@
+package inventory
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/gluedex/gluedex/client/wire"
+	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/internal/broker"
+	"github.com/gluedex/gluedex/internal/catalog"
+	"github.com/gluedex/gluedex/internal/refusal"
+	"github.com/gluedex/gluedex/query"
+)
+
+// everyVO names the group of what is open to all.
+const everyVO = "*"
+
+// member is a target or a storage area.
+type member interface {
+	query.Ad
+	Names(glue.Identity) bool
+}
+
+// group is the targets and the storage that are added up together.
+type group struct {
+	name    string
+	targets []*target
+	storage []*glue.Item
+}
+
+func (g *group) add(m member) {
+	switch m := m.(type) {
+	case *target:
+		g.targets = append(g.targets, m)
+	case *glue.Item:
+		g.storage = append(g.storage, m)
+	}
+}
+
+// Summarise adds up capacity by "site", "vo" or "platform". The request's Where
+// and VO select targets. Storage is added too, unless the question is about
+// targets alone: by platform, or with a Where.
+func Summarise(ctx context.Context, view *catalog.View, by string, r Request) (*wire.Summary, error) {
+	if by = strings.ToLower(cmp.Or(strings.TrimSpace(by), "site")); by != "site" && by != "vo" && by != "platform" {
+		return nil, refusal.Malformed.Errorf("by must be site, vo or platform, not %.100q", by)
+	}
+	members, err := selectMembers(ctx, view, r, by != "platform" && strings.TrimSpace(r.Where) == "")
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, r.Patience)
+	defer cancel()
+	var groups map[string]*group
+	if by == "vo" {
+		groups = groupByVO(ctx, members, glue.NewIdentity(r.VO, nil).VO())
+	} else {
+		groups = groupBy(members, by)
+	}
+
+	var all group
+	for _, m := range members {
+		all.add(m)
+	}
+	whole := surveyClusters(view.Index.All())
+	summary := &wire.Summary{Revision: view.Revision, By: by, Groups: []wire.Group{}, All: all.sum(whole, false)}
+	for _, key := range slices.Sorted(maps.Keys(groups)) {
+		if ctx.Err() != nil {
+			return nil, refusal.Unusable.Errorf("the summary takes too long; narrow it with where or vo")
+		}
+		sum := groups[key].sum(whole, by == "platform")
+		if by == "site" {
+			sum.VOs = groups[key].vos()
+		}
+		summary.Groups = append(summary.Groups, sum)
+	}
+	return summary, nil
+}
+
+func selectMembers(ctx context.Context, view *catalog.View, r Request, withStorage bool) (members []member, err error) {
+	answer, err := broker.List(ctx, view, broker.Request{Requirements: r.Where, VO: r.VO, Limit: math.MaxInt, Now: r.Now, Deadline: r.Now.Add(r.Patience)})
+	if err != nil {
+		return nil, err
+	}
+	for _, hit := range answer.Hits {
+		members = append(members, newTarget(hit.Target, r.Now))
+	}
+	if !withStorage {
+		return members, nil
+	}
+	rows, err := Storage.rows(ctx, view, r.Now)
+	identity := glue.NewIdentity(r.VO, nil)
+	for _, row := range rows {
+		if row.item.Names(identity) {
+			members = append(members, row.item)
+		}
+	}
+	return members, err
+}
+
+func groupBy(members []member, field string) map[string]*group {
+	groups := map[string]*group{}
+	for _, m := range members {
+		name := m.Attribute(field).Text()
+		key := strings.ToLower(name)
+		if groups[key] == nil {
+			groups[key] = &group{name: name}
+		}
+		groups[key].add(m)
+	}
+	return groups
+}
+
+// groupByVO gives each VO what names it and what is open to all. With only set, that VO is the one group.
+func groupByVO(ctx context.Context, members []member, only string) map[string]*group {
+	groups := map[string]*group{}
+	var open []member
+	for _, m := range members {
+		names := []string{only}
+		if only == "" {
+			names = vosOf(m)
+		}
+		isOpen := slices.Contains(names, everyVO)
+		for _, name := range names {
+			if groups[name] == nil {
+				groups[name] = &group{name: name}
+			}
+			if !isOpen {
+				groups[name].add(m)
+			}
+		}
+		if isOpen {
+			open = append(open, m)
+		}
+	}
+	for _, g := range groups {
+		for i := 0; i < len(open) && ctx.Err() == nil; i++ {
+			g.add(open[i])
+		}
+	}
+	return groups
+}
+
+func vosOf(m member) []string {
+	var names []string
+	for vos, i := m.Attribute("vos"), 0; i < vos.Len(); i++ {
+		names = append(names, vos.Index(i).Text())
+	}
+	if m.Names(glue.NewIdentity(everyVO, nil)) {
+		names = append(names, everyVO)
+	}
+	return names
+}
+
+func (g *group) vos() []string {
+	var names []string
+	for _, t := range g.targets {
+		names = append(names, vosOf(t)...)
+	}
+	for _, area := range g.storage {
+		names = append(names, vosOf(area)...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// sum adds the group up. Where exclusive is set, no node may count in two groups.
+func (g *group) sum(whole map[string]*cluster, exclusive bool) wire.Group {
+	sum := wire.Group{Name: g.name, Targets: len(g.targets)}
+	sites, queues, clusters := map[string]bool{}, map[string]bool{}, map[string][]*target{}
+	for _, t := range g.targets {
+		sites[strings.ToLower(t.Site())], queues[t.QueueKey()] = true, true
+		if clusters[t.cluster] = append(clusters[t.cluster], t); t.Serving() && !t.InDowntime(t.now) {
+			sum.UsableTargets++
+		}
+	}
+	for name, targets := range clusters {
+		slots := whole[name].slotsOf(targets, exclusive)
+		if !slots.known {
+			sum.UncountedClusters++
+		}
+		if exclusive {
+			targets = whole[name].onOnePlatform(targets)
+		}
+		slots.addTo(&sum.TotalSlots)
+		freeSlots(targets).atMost(slots).addTo(&sum.FreeSlots)
+		running, waiting := jobs(targets)
+		running.addTo(&sum.RunningJobs)
+		waiting.addTo(&sum.WaitingJobs)
+	}
+	for _, area := range g.storage {
+		sites[strings.ToLower(area.Attribute("site").Text())] = true
+	}
+	sum.Sites, sum.Clusters, sum.Queues = len(sites), len(clusters), len(queues)
+	sum.StorageTotalGB, sum.StorageUsedGB, sum.StorageFreeGB = sumSpace(g.storage, "total_gb"), sumSpace(g.storage, "used_gb"), sumSpace(g.storage, "free_gb")
+	return sum
+}
+
+// sumSpace adds up a size. Shares of one service with one sharing ID are the same space, so the largest counts.
+func sumSpace(areas []*glue.Item, field string) *float64 {
+	var sum float64
+	known, counted := false, map[[3]string]float64{}
+	for _, area := range areas {
+		size := area.Attribute(field)
+		known = known || size.Kind() == query.Real
+		if id := area.Attribute("sharing_id").Text(); id == "" {
+			sum += size.Float()
+		} else if pool := [3]string{area.Attribute("site").Text(), area.Attribute("service").Text(), id}; size.Float() > counted[pool] {
+			sum, counted[pool] = sum+size.Float()-counted[pool], size.Float()
+		}
+	}
+	if !known {
+		return nil
+	}
+	return new(math.Round(sum*1e6) / 1e6) // to the kB, which is the finest that is published
+}
