@@ -6,10 +6,7 @@ import (
 
 	"github.com/blevesearch/bleve/v2"
 	"github.com/blevesearch/bleve/v2/analysis"
-	"github.com/blevesearch/bleve/v2/analysis/analyzer/custom"
 	"github.com/blevesearch/bleve/v2/analysis/char/asciifolding"
-	"github.com/blevesearch/bleve/v2/analysis/token/lowercase"
-	"github.com/blevesearch/bleve/v2/analysis/tokenizer/character"
 	"github.com/blevesearch/bleve/v2/mapping"
 	"github.com/blevesearch/bleve/v2/registry"
 
@@ -54,23 +51,39 @@ const (
 	facetPrefix  = "whole_"
 )
 
-// Grid names are glued together with dots, dashes and slashes, so a word is any
-// run of letters and digits, and "BLAST-2.1" is searched for as a phrase.
-func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+var asciiFolding = asciifolding.New()
+
+// splitWords returns the words of a text, in lower case and without accents. Grid
+// names are glued together with dots, dashes and slashes, so a word is any run of
+// letters and digits, and "BLAST-2.1" is searched for as a phrase.
+func splitWords(text string) []string {
+	if strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
+		text = string(asciiFolding.Filter([]byte(text)))
+	}
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+// wordAnalyzer gives bleve the words of splitWords. Its own tokenizers allocate
+// room for a page of prose for each of our many short values.
+type wordAnalyzer struct{}
+
+func (wordAnalyzer) Analyze(text []byte) analysis.TokenStream {
+	words := splitWords(string(text))
+	tokens, stream := make([]analysis.Token, len(words)), make(analysis.TokenStream, len(words))
+	for i, word := range words {
+		tokens[i] = analysis.Token{Term: []byte(word), Position: i + 1}
+		stream[i] = &tokens[i]
+	}
+	return stream
+}
 
 func init() {
-	_ = registry.RegisterTokenizer(analyzerName, func(map[string]any, *registry.Cache) (analysis.Tokenizer, error) {
-		return character.NewCharacterTokenizer(isWordRune), nil
+	_ = registry.RegisterAnalyzer(analyzerName, func(map[string]any, *registry.Cache) (analysis.Analyzer, error) {
+		return wordAnalyzer{}, nil
 	}) // it fails only for a name that is taken
 }
 
-// splitWords returns the words of a query as the index holds them.
-func splitWords(text string) []string {
-	folded := asciifolding.New().Filter([]byte(text))
-	return strings.FieldsFunc(strings.ToLower(string(folded)), func(r rune) bool { return !isWordRune(r) })
-}
-
-func newMapping() (mapping.IndexMapping, error) {
+func newMapping() mapping.IndexMapping {
 	m := bleve.NewIndexMapping()
 	m.DefaultMapping = bleve.NewDocumentStaticMapping()
 	m.DefaultMapping.AddSubDocumentMapping("_all", bleve.NewDocumentDisabledMapping())
@@ -83,10 +96,5 @@ func newMapping() (mapping.IndexMapping, error) {
 		}
 		m.DefaultMapping.AddFieldMappingsAt(s.name, mappings...)
 	}
-	return m, m.AddCustomAnalyzer(analyzerName, map[string]any{
-		"type":          custom.Name,
-		"char_filters":  []string{asciifolding.Name},
-		"tokenizer":     analyzerName,
-		"token_filters": []string{lowercase.Name},
-	})
+	return m
 }

@@ -38,11 +38,7 @@ func Create(dir string) (*Index, error) {
 	if err := os.RemoveAll(dir); err != nil {
 		return nil, err
 	}
-	mapping, err := newMapping()
-	if err != nil {
-		return nil, err
-	}
-	b, err := bleve.NewUsing(dir, mapping, scorch.Name, scorch.Name, map[string]any{"unsafe_batch": true})
+	b, err := bleve.NewUsing(dir, newMapping(), scorch.Name, scorch.Name, map[string]any{"unsafe_batch": true})
 	if err != nil {
 		return nil, fmt.Errorf("creating the text index: %w", err)
 	}

@@ -12,8 +12,12 @@ import (
 	"github.com/gluedex/gluedex/internal/refusal"
 )
 
-// textRest lets changes gather between two updates of the text index, unless a search waits.
-const textRest = 250 * time.Millisecond
+// Unless a search waits for it, the text index is updated when pushes have paused
+// for textLull, or after textLag. A burst of them then has the processors to itself.
+const (
+	textLull = 250 * time.Millisecond
+	textLag  = 5 * time.Second
+)
 
 // followWithText keeps the text index at the latest view, off the write path.
 func (n *Node) followWithText(ctx context.Context) {
@@ -30,14 +34,23 @@ func (n *Node) followWithText(ctx context.Context) {
 		}
 		select {
 		case <-view.Superseded():
+			n.awaitLull(ctx)
 		case <-f.wanted:
-			continue
 		case <-ctx.Done():
 			return
 		}
+	}
+}
+
+func (n *Node) awaitLull(ctx context.Context) {
+	for start, seen := time.Now(), (*catalog.View)(nil); seen != n.View() && time.Since(start) < textLag; {
+		seen = n.View()
 		select {
-		case <-time.After(textRest):
-		case <-f.wanted:
+		case <-time.After(textLull):
+		case <-n.text.wanted:
+			return
+		case <-ctx.Done():
+			return
 		}
 	}
 }
@@ -116,7 +129,7 @@ func (f *textFollower) publish(index *text.Index, revision uint64) {
 // await returns the index once it has reached the revision that is needed. It
 // gives it a moment to reach the one that is hoped for, which is all that a small change takes.
 func (f *textFollower) await(ctx context.Context, needed, hoped uint64) (*textState, error) {
-	patience := time.After(textRest)
+	patience := time.After(textLull)
 	for {
 		state := f.state.Load()
 		if state.index != nil && state.revision >= max(needed, hoped) {
