@@ -1,0 +1,28 @@
+package glue
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func TestEveryProblemIsDocumented(t *testing.T) {
+	page, err := os.ReadFile("../docs/problems.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows := map[string]string{}
+	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z-]+)` \\| (?:error|warning|info) \\|.*\\|").FindAllStringSubmatch(string(page), -1) {
+		if rows[row[1]] = row[0]; problemKinds[row[1]].severity == "" {
+			t.Errorf("docs/problems.md has the code %s, which is not in problemKinds", row[1])
+		}
+	}
+	for code, kind := range problemKinds {
+		start, end := fmt.Sprintf("| `%s` | %s |", code, kind.severity), fmt.Sprintf("| %s |", kind.fix)
+		if !strings.HasPrefix(rows[code], start) || !strings.HasSuffix(rows[code], end) {
+			t.Errorf("docs/problems.md needs the row\n%s MEANING %s", start, end)
+		}
+	}
+}
