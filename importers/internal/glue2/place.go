@@ -99,8 +99,8 @@ func (p *placer) placeBelow(e, parent *entity) {
 	if above == "" {
 		above = e.site.Group()
 	}
-	// No key names these, so providers do not always trouble to tell them apart.
-	if e.is("Policy") || e.is("Benchmark") || e.is("ApplicationEnvironment") {
+	// No target depends on these IDs, and providers do not always trouble to tell them apart.
+	if e.is("Policy") || e.is("Benchmark") || e.is("ApplicationEnvironment") || e.is("ApplicationHandle") {
 		if suffix := p.repeat(above.Child(e.class.Name, e.id)); suffix != "" {
 			e.id += suffix
 			e.entry.Rename(e.id)

@@ -60,6 +60,10 @@ func (c *cluster) service(problems *glue.Problems) synth.Service {
 
 func (c *cluster) endpoints() []synth.Endpoint {
 	like := synth.Endpoint{Flavour: "arc", State: "production", Line: c.line}
+	// ARC calls a queue active only while its job service is up.
+	if slices.ContainsFunc(c.queues, func(q record) bool { return state(q.text("status")) == "production" }) {
+		like.Health = "ok"
+	}
 	for _, middleware := range c.texts("middleware") {
 		if version, ok := strings.CutPrefix(middleware, "nordugrid-arc-"); ok {
 			like.Version = version

@@ -1,0 +1,20 @@
+<g:Entities xmlns:g="http://schemas.ogf.org/glue/2009/03/spec_2.0_r1">
+ <g:Benchmark><g:ID>ce.example.org:score</g:ID><g:Type>hep-spec06</g:Type><g:Value>12.5</g:Value></g:Benchmark>
+ <g:MappingPolicy><g:ID>ce.example.org:atlas</g:ID><g:Rule>VO:atlas</g:Rule>
+  <g:Associations><g:ShareID>ce.example.org:long</g:ShareID></g:Associations></g:MappingPolicy>
+ <g:ExecutionEnvironment><g:ID>ce.example.org:wn</g:ID><g:OSName>almalinux</g:OSName><g:OSVersion>9.4</g:OSVersion>
+  <g:Associations><g:ShareID>ce.example.org:long</g:ShareID><g:BenchmarkID>ce.example.org:score</g:BenchmarkID></g:Associations>
+ </g:ExecutionEnvironment>
+ <g:ComputingShare><g:ID>ce.example.org:long</g:ID><g:MappingQueue>long</g:MappingQueue>
+  <g:ServingState>production</g:ServingState><g:MaxWallTime>172800</g:MaxWallTime><g:MaxMainMemory>4000</g:MaxMainMemory>
+  <g:Associations><g:ServiceID>ce.example.org:arex</g:ServiceID></g:Associations></g:ComputingShare>
+ <g:ComputingManager><g:ID>ce.example.org:slurm</g:ID><g:ProductName>slurm</g:ProductName><g:TotalSlots>1000</g:TotalSlots>
+  <g:Associations><g:ServiceID>ce.example.org:arex</g:ServiceID><g:ResourceID>ce.example.org:wn</g:ResourceID></g:Associations>
+ </g:ComputingManager>
+ <g:ComputingEndpoint><g:ID>ce.example.org:rest</g:ID><g:URL>https://ce.example.org:443/arex</g:URL>
+  <g:InterfaceName>org.nordugrid.arcrest</g:InterfaceName></g:ComputingEndpoint>
+ <g:ComputingService><g:ID>ce.example.org:arex</g:ID>
+  <g:Associations><g:EndpointID>ce.example.org:rest</g:EndpointID></g:Associations></g:ComputingService>
+ <g:AdminDomain><g:ID>SITE-A</g:ID><g:Description>Genève</g:Description>
+  <g:Associations><g:ServiceID>ce.example.org:arex</g:ServiceID></g:Associations></g:AdminDomain>
+</g:Entities>

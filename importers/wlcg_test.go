@@ -1,0 +1,71 @@
+package importers_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func crr(resource string) string {
+	return `{"computingresources": {"farm": {"accesspoints": {"ce": {"endpoint_urls": "ce.example.org:9619"}},` + "\n" + resource + `}}}`
+}
+
+func TestCRRSharesOverrideTheirResource(t *testing.T) {
+	in := mustImport(t, crr(`"status": "Production", "os": "SL6.8", "number_logical_cpus": 100, "capacity_HS06": 1000,
+		"max_memory_gb": 2, "assigned_vos": ["atlas"], "shares": {
+		"plain": {},
+		"test": {"status": "testing", "assigned_vos": []},
+		"new": {"os": "Rocky 9", "max_memory_gb": 9999999},
+		"fast": {"number_logical_cpus": 10, "capacity_hs06": 200}}`))
+	in.wantRows("queue status vos os os_version max_memory_mb total_slots bench.hs06",
+		"fast production {atlas} SL 6.8 2000 10 20",
+		"new production {atlas} Rocky 9 - 100 10",
+		"plain production {atlas} SL 6.8 2000 100 10",
+		"test closed - SL 6.8 2000 100 10")
+	in.wantProblem("placeholder", 6, "max_memory_gb")
+}
+
+func TestCRRUnknownIsNotZero(t *testing.T) {
+	in := mustImport(t, crr(`"max_walltime_minutes": "2 days", "max_memory_gb": 0, "number_logical_cpus": -1, "capacity_hs06": 500`))
+	in.wantRows("status max_walltime_s max_memory_mb total_slots bench.hs06 free_slots", "- - - - - -")
+	in.wantProblem("bad-value", 2, "max_walltime_minutes")
+	in.wantProblem("bad-value", 2, "number_logical_cpus")
+	in.wantProblem("placeholder", 2, "max_memory_gb")
+}
+
+func TestCRRThatMultipliesIsRefused(t *testing.T) {
+	var shares strings.Builder
+	for i := range 3000 {
+		fmt.Fprintf(&shares, `"s%d": {},`, i)
+	}
+	wantRefused(t, crr(`"assigned_vos": "`+strings.Repeat("vo,", 3000)+`", "shares": {`+shares.String()+`"last": {}}`), "links to VOs")
+}
+
+// DIRAC finds shares through their policies, and reads the kind and the name of a CE out of IDs.
+func TestEntriesFollowDIRACsConventions(t *testing.T) {
+	arc := mustImport(t, fileText(t, "testdata", "crr.json"))
+	arc.wantValues("GLUE2PolicyRule", "VO:atlas", "VO:atlas")
+	arc.wantValues("GLUE2MappingPolicyShareForeignKey", "urn:ogf:ComputingShare:ce.example.org:farm:long")
+	arc.wantValues("GLUE2ShareEndpointForeignKey")
+	arc.wantValues("GLUE2ComputingShareComputingEndpointForeignKey", "urn:ogf:ComputingEndpoint:ce.example.org:farm:emies:https://ce.example.org:443/arex")
+	arc.wantValues("GLUE2ComputingShareExecutionEnvironmentForeignKey") // its memory is unknown
+
+	condor := mustImport(t, crr(`"shares": {"a (b)*": {}}`))
+	condor.wantValues("GLUE2ShareEndpointForeignKey", "ce.example.org_farm_org.opensciencegrid.htcondorce")
+	condor.wantValues("GLUE2ShareID", "urn:ogf:ComputingShare:ce.example.org:farm:a%20%28b%29%2A")
+}
+
+func TestSRR(t *testing.T) {
+	in := mustImport(t, fileText(t, "testdata", "srr.json"))
+	if in.doc.Format != "srr" || len(in.Targets) != 0 {
+		t.Errorf("got format %s and %d targets", in.doc.Format, len(in.Targets))
+	}
+	in.wantValues("GLUE2ManagerProductName", "dCache")
+	in.wantValues("GLUE2StorageServiceCapacityFreeSize", "7000")
+	in.wantValues("GLUE2StorageShareCapacityTotalSize", "5000", "1000")
+	in.wantValues("GLUE2StorageShareCapacityFreeSize", "3500")
+	in.wantValues("GLUE2PolicyRule", "VOMS:/atlas/Role=production", "VO:atlas", "ALL")
+	endpoints := in.values("GLUE2EndpointID")
+	in.wantValues("GLUE2ShareEndpointForeignKey", endpoints[0], endpoints[0], endpoints[1])
+	in.wantProblem("bad-value", 10, "usedsize")
+}
