@@ -106,7 +106,7 @@ func parseMeaning(text string) meaning {
 		m.kind, m.subject = ruleFQAN, normalFQAN(text)
 	case !isVO && strings.EqualFold(text, "ALL"):
 		m.kind = ruleAll
-	case !isVO && strings.EqualFold(text, "NONE"), strings.Contains(text, ":"):
+	case !isVO && strings.EqualFold(text, "NONE"), strings.ContainsAny(text, ":<"): // DPM publishes <unknown>
 		m.subject = text
 	default:
 		m.kind, m.subject = ruleVO, strings.ToLower(text)

@@ -106,7 +106,7 @@ func (d *deriver) viewRules(view *node, ce access) (rules access, ok bool) {
 
 // glue1Share reads a CE, or a view over it.
 func (d *deriver) glue1Share(ce, view *node, rules access) *share {
-	cluster, site := ce.parent, (*node)(nil)
+	cluster := ce.parent
 	siteName, pool := ce.site, ""
 	if cluster != nil {
 		pool = cluster.id
@@ -114,7 +114,8 @@ func (d *deriver) glue1Share(ce, view *node, rules access) *share {
 			siteName = keys[0].id
 		}
 	}
-	if site = d.find(ce, kindSite, siteName); site != nil {
+	site := d.find(ce, kindSite, siteName)
+	if site != nil {
 		siteName = site.id
 	}
 

@@ -33,10 +33,13 @@ var (
 	kindAccessPolicy  = &kind{"GLUE2AccessPolicy", "GLUE2PolicyID", true, "access policy"}
 	kindToStorage     = &kind{"GLUE2ToStorageService", "GLUE2ToStorageServiceID", false, "storage binding"}
 
+	// kindOtherShare is of storage or a cloud. It is known only so that keys to it do not dangle.
+	kindOtherShare = &kind{"GLUE2StorageShare", "GLUE2ShareID", false, "share"}
+
 	targetKinds = []*kind{
 		kindSite, kindCluster, kindSubCluster, kindView, kindCE, kindBindGroup,
 		kindService, kindEndpoint, kindManager, kindShare, kindEnvironment, kindBenchmark,
-		kindApplication, kindMappingPolicy, kindAccessPolicy, kindToStorage,
+		kindApplication, kindMappingPolicy, kindAccessPolicy, kindToStorage, kindOtherShare,
 	}
 )
 

@@ -75,7 +75,7 @@ func (d *deriver) linked(n *node, to *kind, names ...string) (found []*node, dan
 	for _, k := range d.keys(n, to, names...) {
 		if other := d.find(n, to, k.id); other != nil {
 			found = append(found, other)
-		} else if !d.exhausted() {
+		} else if !d.exhausted() && (to != kindShare || d.find(n, kindOtherShare, k.id) == nil) {
 			dangling = append(dangling, k)
 			d.report(n, k.place, "dangling-key", "%s names the %s %s, which is not published", k.attribute, to.noun, quote(k.id))
 		}

@@ -82,12 +82,11 @@ func (d *draft) applyOverrides(t *glue.Target) bool {
 func (d *draft) beforeOverrides(s *Source) iter.Seq[*glue.Target] {
 	return func(yield func(*glue.Target) bool) {
 		var t glue.Target
-		for _, published := range s.published {
-			for _, t = range published {
-				t.Pushed, t.Stale = s.Pushed, s.Stale
-				if d.applyRegistry(s, &t) && d.applyBenchmarks(&t) && !yield(&t) {
-					return
-				}
+		for published := range s.publishedTargets {
+			t = *published
+			t.Pushed, t.Stale = s.Pushed, s.Stale
+			if d.applyRegistry(s, &t) && d.applyBenchmarks(&t) && !yield(&t) {
+				return
 			}
 		}
 	}

@@ -37,14 +37,14 @@ func (f figure) addTo(sum **int64) {
 // target is a target with the names of what it has in common with others.
 type target struct {
 	*glue.Target
-	now                         time.Time
-	cluster, share, environment string
+	now                                time.Time
+	cluster, queue, share, environment string
 }
 
 func newTarget(of *glue.Target, now time.Time) *target {
-	t := &target{Target: of, now: now}
+	t := &target{Target: of, now: now, queue: of.QueueKey()}
 	t.cluster, t.environment = strings.ToLower(t.text("cluster")), t.text("environment")
-	t.share = t.QueueKey() + "\x00" + t.text("share")
+	t.share = t.queue + "\x00" + t.text("share")
 	if t.environment != "" {
 		t.environment += "\x00" + t.HardwareKey() // as IDs get reused
 	}
@@ -184,11 +184,10 @@ func (l load) plus(m load) load { return load{l.running.plus(m.running), l.waiti
 func jobs(targets []*target) (running, waiting figure) {
 	byHostAndQueue := map[string]map[string]*target{}
 	for _, t := range targets {
-		key := t.QueueKey()
-		if byHostAndQueue[key] == nil {
-			byHostAndQueue[key] = map[string]*target{}
+		if byHostAndQueue[t.queue] == nil {
+			byHostAndQueue[t.queue] = map[string]*target{}
 		}
-		byHostAndQueue[key][t.share] = t
+		byHostAndQueue[t.queue][t.share] = t
 	}
 	byQueue := map[string]load{}
 	for _, shares := range byHostAndQueue {

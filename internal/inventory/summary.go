@@ -156,15 +156,19 @@ func vosOf(m member) []string {
 }
 
 func (g *group) vos() []string {
-	var names []string
+	names := map[string]bool{}
+	add := func(m member) {
+		for _, name := range vosOf(m) {
+			names[name] = true
+		}
+	}
 	for _, t := range g.targets {
-		names = append(names, vosOf(t)...)
+		add(t)
 	}
 	for _, area := range g.storage {
-		names = append(names, vosOf(area)...)
+		add(area)
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return slices.Sorted(maps.Keys(names))
 }
 
 // sum adds the group up. Where exclusive is set, no node may count in two groups.
@@ -172,7 +176,7 @@ func (g *group) sum(whole map[string]*cluster, exclusive bool) wire.Group {
 	sum := wire.Group{Name: g.name, Targets: len(g.targets)}
 	sites, queues, clusters := map[string]bool{}, map[string]bool{}, map[string][]*target{}
 	for _, t := range g.targets {
-		sites[strings.ToLower(t.Site())], queues[t.QueueKey()] = true, true
+		sites[strings.ToLower(t.Site())], queues[t.queue] = true, true
 		if clusters[t.cluster] = append(clusters[t.cluster], t); t.Serving() && !t.InDowntime(t.now) {
 			sum.UsableTargets++
 		}
