@@ -46,7 +46,8 @@ func readBody(r io.Reader) (*body, error) {
 	for {
 		start := buffer.Len()
 		_, err := io.CopyN(&buffer, b.rest, chunkBytes)
-		if err != nil && !errors.Is(err, io.EOF) {
+		ended := errors.Is(err, io.EOF)
+		if err != nil && !ended {
 			return nil, err
 		}
 		b.head = buffer.Bytes()
@@ -59,7 +60,7 @@ func readBody(r io.Reader) (*body, error) {
 			return b, nil
 		case tooLarge:
 			return nil, refusal.TooLarge.Errorf("the body is larger than %d MiB, the limit for every format but LDIF", maxWholeBytes>>20)
-		case err != nil:
+		case ended:
 			b.whole = true
 			return b, nil
 		}

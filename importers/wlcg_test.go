@@ -33,6 +33,12 @@ func TestCRRUnknownIsNotZero(t *testing.T) {
 	in.wantProblem("placeholder", 2, "max_memory_gb")
 }
 
+func TestCRRStatusThatIsNotKnownIsReported(t *testing.T) {
+	in := mustImport(t, crr(`"status": "prod"`))
+	in.wantRows("status", "closed")
+	in.wantProblem("bad-value", 2, `status "prod"`)
+}
+
 func TestCRRThatMultipliesIsRefused(t *testing.T) {
 	var shares strings.Builder
 	for i := range 3000 {

@@ -154,14 +154,21 @@ func AddAll(doc *glue.Document, sites []*Site) error {
 	return top.err
 }
 
+// links counts a long rule as several, and stops once it is past the limit.
 func (s *Service) links() int {
 	kinds, links, longest := 0, 0, 0
 	for _, p := range s.Pools {
 		kinds += len(p.Nodes)
 	}
 	for _, q := range s.Queues {
-		links += len(q.VOs) + len(s.Endpoints) + cmp.Or(len(q.Nodes), kinds)
-		longest = max(longest, len(q.VOs))
+		rules := 0
+		for _, rule := range q.VOs {
+			rules += 1 + len(rule)/64
+		}
+		if links += rules + len(s.Endpoints) + cmp.Or(len(q.Nodes), kinds); links > maxLinks {
+			break
+		}
+		longest = max(longest, rules)
 	}
 	return links + len(s.Endpoints)*longest
 }

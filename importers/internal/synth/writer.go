@@ -191,11 +191,11 @@ var idEscapes = strings.NewReplacer("%", "%25", "(", "%28", ")", "%29", "*", "%2
 
 // ID returns an ID such as "urn:ogf:ComputingShare:ce.example.org:long", from the parts that are not empty.
 func ID(kind string, parts ...string) string {
-	id := "urn:ogf:" + kind
+	id := []string{"urn:ogf", kind}
 	for _, part := range parts {
 		if part = strings.TrimSpace(part); part != "" {
-			id += ":" + idEscapes.Replace(part)
+			id = append(id, idEscapes.Replace(part))
 		}
 	}
-	return id
+	return strings.Join(id, ":")
 }

@@ -2,6 +2,7 @@ package wlcg
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -121,8 +122,12 @@ func (r reader) queue(n *tree.Node, q synth.Queue) synth.Queue {
 	case "":
 	case "production", "draining":
 		q.State = status
+	case "closed", "development", "testing", "pre-production":
+		q.State = "closed"
 	default:
 		q.State = "closed"
+		r.doc.Problems.Add(glue.Problem{Code: "bad-value", Line: n.First("status").Line,
+			Message: fmt.Sprintf("status %.100q is not known, so it counts as closed; only production takes jobs", status)})
 	}
 	return q
 }
