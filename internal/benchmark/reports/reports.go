@@ -32,7 +32,21 @@ type format struct {
 
 // formats are all tried, because a job's log may hold the output of several tools.
 var formats = []format{
-	// FORMATS
+	{name: "HPCC", marks: []string{"HPC Challenge Benchmark", "HPL_Tflops="}, read: readHPCC, whole: true},
+	{name: "HEPscore", marks: []string{`"wl-scores"`, `"profiles"`, `"hepscore_ver"`}, read: readHEPscore, whole: true},
+	{name: "SPEC CPU", marks: []string{"SPECrate", "SPECspeed", "SPECint", "SPECfp"}, read: readSPEC, whole: true},
+	{name: "HPL", marks: []string{"HPLinpack", "T/V   ", "HPL_pdgesv", "Column=0", "Residual(norm)"}, read: readHPL},
+	{name: "HPCG", marks: []string{"HPCG result is", "HPCG-Benchmark", "GF_per"}, read: readHPCG},
+	{name: "STREAM", marks: []string{"STREAM version", "Triad:"}, read: readSTREAM},
+	{name: "OSU", marks: []string{"# OSU "}, read: readOSU},
+	{name: "IMB", marks: []string{"MPI Benchmarks ", "MPI Benchmark Suite", "# Benchmarking "}, read: readIMB},
+	{name: "IOR", marks: []string{"MPI Coordinated Test of Parallel I/O", "Max Write:", "Max Read:", "Max(MiB)"}, read: readIOR},
+	{name: "fio", marks: []string{`"fio version"`, "(groupid=", "(g=0): rw="}, read: readFio},
+	{name: "bonnie++", marks: []string{"--Sequential Output--", "1.96,1.9", "1.97,1.9", "1.98,1.9", "1.98,2."}, read: readBonnie},
+	{name: "iperf3", marks: []string{`"iperf 3`, "iperf3: error", "Connecting to host ", "[ ID] Interval"}, read: readIperf},
+	{name: "sysbench", marks: []string{"sysbench 1.", "sysbench 0.", "Threads fairness:"}, read: readSysbench},
+	{name: "NPB", marks: []string{"NAS Parallel Benchmarks", "Mop/s total"}, read: readNPB},
+	{name: "GROMACS", marks: []string{":-) GROMACS", "GROMACS version:", "(ns/day)"}, read: readGROMACS},
 }
 
 // Report is the results of some output.

@@ -1,0 +1,108 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/gluedex/gluedex/internal/benchmark"
+)
+
+// hepReport is a report of the HEP Benchmark Suite, or of hep-score alone.
+type hepReport struct {
+	hepScore
+	Timestamp string `json:"_timestamp"`
+	Suite     struct{ Flags hepCores }
+	Host      struct {
+		Flags hepCores
+		HW    struct {
+			CPU struct {
+				Count    looseNumber `json:"CPU_num"`
+				OldCount looseNumber `json:"CPU"`
+			}
+		}
+	}
+	Profiles struct {
+		HEPscore *hepScore
+		HS06     *hepSPEC
+		HS06In32 *hepSPEC `json:"hs06_32"`
+		HS06In64 *hepSPEC `json:"hs06_64"`
+		SPEC2017 *hepSPEC
+		DB12     struct{ Value looseNumber }
+	}
+}
+
+type hepCores struct{ NCores looseNumber }
+
+type hepScore struct {
+	Score    looseNumber
+	Status   string
+	Settings struct {
+		hepCores
+		Name string
+	}
+	App         struct{ Name string } `json:"app_info"`
+	Environment struct {
+		Cores looseNumber `json:"available_cores"`
+		Start string      `json:"start_at"`
+	}
+}
+
+type hepSPEC struct {
+	Score, Copies looseNumber
+	Benchmarks    looseNumber `json:"num_bmks"`
+}
+
+// looseNumber is a number that some releases put in quotes. Anything else is 0.
+type looseNumber float64
+
+func (n *looseNumber) UnmarshalJSON(text []byte) error {
+	*n = looseNumber(number(strings.Trim(string(text), `"`)))
+	return nil
+}
+
+func (n looseNumber) count() int { return int(max(0, min(n, 1e9))) }
+
+// hs06Benchmarks is how many programs HS06 has.
+const hs06Benchmarks = 7
+
+// readHEPscore gives each score of the whole machine under its own name, and
+// hs06 per core: from HS06, or else from HEPscore23, which was scaled to match it.
+func readHEPscore(text string, into *Report) error {
+	return eachJSON(text, func(r *hepReport) error {
+		hep, cpu := cmp.Or(r.Profiles.HEPscore, &r.hepScore), r.Host.HW.CPU
+		if hep.Status != "" && !strings.EqualFold(hep.Status, "success") || hep.Score < 0 {
+			return fmt.Errorf("the run failed: its status is %.100q", hep.Status)
+		}
+		ranAt, _ := ParseTime(cmp.Or(r.Timestamp, hep.Environment.Start)) // a result is good without it
+		cores := cmp.Or(hep.Settings.NCores, r.Suite.Flags.NCores, r.Host.Flags.NCores, hep.Environment.Cores, cpu.Count, cpu.OldCount)
+		run := func(tool string, cores looseNumber) benchmark.Run {
+			return benchmark.Run{Tool: tool, RanAt: ranAt, Cores: cores.count(), Nodes: 1}
+		}
+
+		config := cmp.Or(hep.Settings.Name, hep.App.Name, "HEPscore")
+		name := strings.TrimSuffix(benchmark.CleanName(config), "beta")
+		switch hs06 := cmp.Or(r.Profiles.HS06In32, r.Profiles.HS06, r.Profiles.HS06In64); {
+		case hs06 != nil && hs06.Score > 0 && hs06.Copies > 0:
+			into.add(run("HS06", hs06.Copies), "hs06", float64(hs06.Score/hs06.Copies), "per core")
+			if hs06.Benchmarks > 0 && hs06.Benchmarks < hs06Benchmarks {
+				into.warn("not-comparable", "HS06 ran only %d of its %d programs", hs06.Benchmarks.count(), hs06Benchmarks)
+			}
+		case name == "hepscore23" && cores > 0:
+			into.add(run(config, cores), "hs06", float64(hep.Score/cores), "per core")
+		case hep.Score > 0:
+			into.warn("not-comparable", "the score gives no hs06, which needs the configuration HEPscore23 (this is %.100s) and the number of cores", config)
+		}
+		into.addApplication(run(config, cores), name, float64(hep.Score), "score")
+		for _, p := range []struct {
+			name string
+			*hepSPEC
+		}{{"hs06_32", r.Profiles.HS06In32}, {"hs06_64", r.Profiles.HS06In64}, {"hep_spec2017", r.Profiles.SPEC2017}} {
+			if p.hepSPEC != nil {
+				into.addApplication(run("HEP Benchmark Suite", p.Copies), p.name, float64(p.Score), "score")
+			}
+		}
+		into.add(run("DB12", cores), "db12", float64(r.Profiles.DB12.Value), "est. HS06")
+		return nil
+	})
+}

@@ -1,0 +1,54 @@
+package reports
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/gluedex/gluedex/internal/benchmark"
+)
+
+var (
+	hpccStart  = lines(`This is the DARPA/DOE HPC Challenge`)
+	hpccFailed = lines(`^ *Success=0|\.\.\. *FAILED|^ *[1-9]\d* tests completed and failed|locations \(failed\)|^ *Failed Validation|^ *Node\(s\) with error [1-9]`)
+	hpccTime   = lines(`Current time \((\d+)\)`)
+)
+
+// readHPCC reads the summary of each run: hpcc appends to its file.
+func readHPCC(text string, into *Report) error {
+	if err := hpccFailed.failure(text); err != nil {
+		return err
+	}
+	for section := range hpccStart.sections(text) {
+		summary := map[string]string{}
+		for line := range strings.Lines(section) {
+			if key, value, ok := strings.Cut(strings.TrimSpace(line), "="); ok {
+				summary[key] = value
+			}
+		}
+		if summary["Success"] != "1" || strings.Contains(section, "Begin of Summary") && !strings.Contains(section, "End of Summary") {
+			return errors.New("a run has no whole summary section with Success=1, so it did not finish or is cut short")
+		}
+		figure := func(key string) float64 { return number(summary[key]) }
+		run := benchmark.Run{Tool: "HPCC", RanAt: unixTime(hpccTime.number(section)), Cores: count(summary["CommWorldProcs"])}
+		if major := summary["VersionMajor"]; major != "" {
+			run.Tool += " " + major + "." + summary["VersionMinor"] + "." + summary["VersionMicro"]
+		}
+		hplRun := run
+		if used := count(summary["HPL_nprow"]) * count(summary["HPL_npcol"]); used > 0 && used < run.Cores {
+			hplRun.Cores = used
+			into.warn("not-comparable", "HPL ran on only %d of the %d processes, so hpl may not describe the machine", used, run.Cores)
+		}
+		into.add(hplRun, "hpl", figure("HPL_Tflops")*1e3, "GFLOP/s")
+		into.add(run, "dgemm", figure("StarDGEMM_Gflops"), "GFLOP/s")
+		into.add(run, "stream_triad", figure("StarSTREAM_Triad")*1e3, "MB/s")
+		into.add(run, "hpcc_random_access", figure("MPIRandomAccess_GUPs"), "GUP/s")
+		into.add(run, "hpcc_fft", figure("MPIFFT_Gflops"), "GFLOP/s")
+		into.add(run, "hpcc_ptrans", figure("PTRANS_GBs")*1e3, "MB/s")
+		// Ping-pong is what OSU and IMB measure. In a ring, all processes share the network.
+		into.addLatency(run, "mpi_latency", figure("AvgPingPongLatency_usec"))
+		into.add(run, "mpi_bandwidth", figure("AvgPingPongBandwidth_GBytes")*1e3, "MB/s")
+		into.addLatency(run, "mpi_ring_latency", figure("RandomlyOrderedRingLatency_usec"))
+		into.add(run, "mpi_ring_bandwidth", figure("RandomlyOrderedRingBandwidth_GBytes")*1e3, "MB/s")
+	}
+	return nil
+}

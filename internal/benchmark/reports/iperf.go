@@ -1,0 +1,70 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/gluedex/gluedex/internal/benchmark"
+)
+
+type iperfJSON struct {
+	Error string
+	Start struct {
+		Version   string
+		Timestamp struct{ TimeSecs float64 }
+		Test      struct{ Protocol string } `json:"test_start"`
+	}
+	End struct {
+		Received iperfSum `json:"sum_received"`
+		Sum      iperfSum
+	}
+}
+
+type iperfSum struct {
+	Bits float64 `json:"bits_per_second"`
+	Lost float64 `json:"lost_percent"`
+}
+
+var (
+	iperfStart    = lines(`^ *Connecting to host `)
+	iperfFailed   = lines(`iperf3: (?:error|interrupt)`)
+	iperfReceiver = lines(`^ *\[ *(\d+|SUM)\].* NUM ([KMGT]?)(bits|Bytes)/sec.* receiver`)
+)
+
+// readIperf takes what arrived, not what was sent.
+func readIperf(text string, into *Report) error {
+	const udp = "a UDP test sends at the rate that it is told, which need not be the link's"
+	if strings.Contains(text, `"iperf 3`) {
+		return eachJSON(text, func(out *iperfJSON) error {
+			if out.Error != "" {
+				return fmt.Errorf("the run failed: %.200s", out.Error)
+			}
+			if out.Start.Test.Protocol == "UDP" {
+				into.warn("not-comparable", udp)
+			}
+			bits := cmp.Or(out.End.Sum.Bits*(1-out.End.Sum.Lost/100), out.End.Received.Bits)
+			if out.End.Sum.Lost > 0 {
+				bits = cmp.Or(out.End.Received.Bits, bits)
+			}
+			into.add(benchmark.Run{Tool: out.Start.Version, RanAt: unixTime(out.Start.Timestamp.TimeSecs)}, "net_bandwidth", bits/1e6, "Mbit/s")
+			return nil
+		})
+	}
+	if err := iperfFailed.failure(text); err != nil {
+		return err
+	}
+	for section := range iperfStart.sections(text) {
+		var bits float64
+		for _, m := range iperfReceiver.FindAllStringSubmatch(section, -1) { // the sum of parallel streams comes last
+			if bits = number(m[2]) * multiple(m[3]); m[4] == "Bytes" {
+				bits = number(m[2]) * multiple(m[3]+"i") * 8
+			}
+		}
+		if strings.Contains(section, "Datagrams") {
+			into.warn("not-comparable", udp)
+		}
+		into.add(benchmark.Run{Tool: "iperf 3"}, "net_bandwidth", bits/1e6, "Mbit/s")
+	}
+	return nil
+}

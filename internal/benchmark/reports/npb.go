@@ -1,0 +1,36 @@
+package reports
+
+import (
+	"errors"
+
+	"github.com/gluedex/gluedex/internal/benchmark"
+)
+
+var (
+	npbStart     = lines(`^ *([A-Z]{2}(?:-MZ)?) Benchmark Completed`)
+	npbFailed    = lines(`Verification *= *(?:UNSUCCESSFUL|NOT PERFORMED)`)
+	npbVerified  = lines(`Verification *= *SUCCESSFUL`)
+	npbClass     = lines(`^ *[Cc]lass\w* *= *([A-Z])\b`)
+	npbRate      = lines(`Mop/s total *= *NUM`)
+	npbVersion   = lines(`^ *Version *= *(\S+)`)
+	npbProcesses = lines(`Total processes *= *(\d+)`)
+	npbThreads   = lines(`Total threads *= *(\d+)`)
+)
+
+func readNPB(text string, into *Report) error {
+	if err := npbFailed.failure(text); err != nil {
+		return err
+	}
+	for section := range npbStart.sections(text) {
+		kernel, class := npbStart.text(section), npbClass.text(section)
+		if kernel == "" || class == "" {
+			continue
+		}
+		if !npbVerified.MatchString(section) {
+			return errors.New("there is no line Verification = SUCCESSFUL, so the output is cut short")
+		}
+		run := benchmark.Run{Tool: "NPB " + npbVersion.text(section), Cores: max(npbProcesses.count(section), npbThreads.count(section))}
+		into.addApplication(run, benchmark.CleanName("npb "+kernel+" "+class), npbRate.number(section), "Mop/s")
+	}
+	return nil
+}

@@ -1,0 +1,43 @@
+package reports
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gluedex/gluedex/internal/benchmark"
+)
+
+var (
+	streamStart   = lines(`^ *STREAM version`)
+	streamFailed  = lines(`Failed Validation`)
+	streamVersion = lines(`Revision: (\d[\d.]*)`)
+	streamCounted = lines(`Number of Threads counted *= *(\d+)`)
+	streamAsked   = lines(`Number of Threads requested *= *(\d+)`)
+	streamUnit    = lines(`Function.*?\b([KMG]i?B/s)`)
+	streamHeader  = lines(`^ *\|( *Function.*)`)
+	streamTriad   = lines(`^ *Triad: *NUM`)
+	streamCells   = lines(`^ *\|( *Triad.*)`)
+)
+
+func readSTREAM(text string, into *Report) error {
+	if err := streamFailed.failure(text); err != nil {
+		return err
+	}
+	for section := range streamStart.sections(text) {
+		run := benchmark.Run{Tool: "STREAM " + streamVersion.text(section), Cores: streamCounted.count(section)}
+		if run.Cores == 0 {
+			run.Cores = streamAsked.count(section)
+		}
+		triad := streamTriad.number(section)
+		// Some ports print a table with bars, whose first rate is not the best.
+		best := slices.IndexFunc(strings.Split(streamHeader.text(section), "|"), func(heading string) bool { return strings.Contains(heading, "Best") })
+		if cells := strings.Split(streamCells.text(section), "|"); best > 0 && best < len(cells) {
+			triad = number(cells[best])
+		}
+		if !strings.Contains(section, "Solution Validates") {
+			into.warn("not-validated", `STREAM's output does not say "Solution Validates"`)
+		}
+		into.add(run, "stream_triad", triad, streamUnit.text(section))
+	}
+	return nil
+}
