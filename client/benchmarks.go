@@ -1,0 +1,113 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/gluedex/gluedex/client/wire"
+)
+
+// Hardware selects the nodes of the targets that have all the fields that are set.
+type Hardware struct {
+	Site, Host, Environment string
+}
+
+// BenchmarkOptions say what a benchmark's output is about.
+type BenchmarkOptions struct {
+	// Hardware is what was measured. At least one of its fields must be set.
+	Hardware
+	// Nodes, Cores and RanAt describe the run, where its output does not.
+	Nodes, Cores int
+	RanAt        time.Time
+	// DryRun reports, and stores nothing.
+	DryRun bool
+}
+
+// BenchmarkQuery selects results. The zero value lists the first 100 of all.
+type BenchmarkQuery struct {
+	Hardware
+	Name  string
+	Limit int
+}
+
+func (h Hardware) params(counts map[string]int) url.Values {
+	params := url.Values{"site": {h.Site}, "host": {h.Host}, "environment": {h.Environment}}
+	maps.DeleteFunc(params, func(_ string, values []string) bool { return values[0] == "" })
+	for name, n := range counts {
+		if n != 0 {
+			params.Set(name, strconv.Itoa(n))
+		}
+	}
+	return params
+}
+
+// PushBenchmarks stores the results in a tool's output, or in JSON or CSV.
+func (c *Client) PushBenchmarks(ctx context.Context, output io.Reader, o BenchmarkOptions) (*wire.BenchmarkReport, error) {
+	body, err := compressed(output)
+	if err != nil {
+		return nil, err
+	}
+	params := o.params(map[string]int{"nodes": o.Nodes, "cores": o.Cores})
+	params.Set("dry_run", strconv.FormatBool(o.DryRun))
+	if !o.RanAt.IsZero() {
+		params.Set("ran_at", o.RanAt.Format(time.RFC3339))
+	}
+	return fetch[wire.BenchmarkReport](ctx, c, write(http.MethodPost, "/v1/benchmarks", params, body))
+}
+
+// Benchmarks lists stored results, by hardware and name, the latest first.
+func (c *Client) Benchmarks(ctx context.Context, q BenchmarkQuery) (*wire.BenchmarkHistory, error) {
+	params := q.params(map[string]int{"limit": q.Limit})
+	params.Set("name", q.Name)
+	return fetch[wire.BenchmarkHistory](ctx, c, c.read(http.MethodGet, "/v1/benchmarks", params, nil))
+}
+
+// CorrectBenchmark changes a stored result.
+func (c *Client) CorrectBenchmark(ctx context.Context, id uint64, to wire.BenchmarkCorrection) (*wire.Changed, error) {
+	body, err := json.Marshal(to)
+	if err != nil {
+		return nil, err
+	}
+	return fetch[wire.Changed](ctx, c, write(http.MethodPatch, benchmarkPath(id), nil, body))
+}
+
+// RemoveBenchmark removes a stored result.
+func (c *Client) RemoveBenchmark(ctx context.Context, id uint64) (*wire.Changed, error) {
+	return fetch[wire.Changed](ctx, c, write(http.MethodDelete, benchmarkPath(id), nil, nil))
+}
+
+func benchmarkPath(id uint64) string { return "/v1/benchmarks/" + strconv.FormatUint(id, 10) }
+
+// LoadEstimates replaces the table of scores by CPU model with one in CSV.
+func (c *Client) LoadEstimates(ctx context.Context, table io.Reader) (*wire.Estimates, error) {
+	return c.loadEstimates(ctx, table, nil)
+}
+
+// CheckEstimates returns the reply that [Client.LoadEstimates] would, and stores nothing.
+func (c *Client) CheckEstimates(ctx context.Context, table io.Reader) (*wire.Estimates, error) {
+	return c.loadEstimates(ctx, table, url.Values{"dry_run": {"true"}})
+}
+
+func (c *Client) loadEstimates(ctx context.Context, table io.Reader, params url.Values) (*wire.Estimates, error) {
+	body, err := compressed(table)
+	if err != nil {
+		return nil, err
+	}
+	return fetch[wire.Estimates](ctx, c, write(http.MethodPut, "/v1/estimates", params, body))
+}
+
+// Estimates returns what the table has for each CPU model in the grid.
+func (c *Client) Estimates(ctx context.Context) (*wire.Estimates, error) {
+	return fetch[wire.Estimates](ctx, c, c.read(http.MethodGet, "/v1/estimates", nil, nil))
+}
+
+// DeleteEstimates removes the table.
+func (c *Client) DeleteEstimates(ctx context.Context) (*wire.Changed, error) {
+	return fetch[wire.Changed](ctx, c, write(http.MethodDelete, "/v1/estimates", nil, nil))
+}

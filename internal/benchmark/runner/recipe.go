@@ -1,0 +1,173 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/gluedex/gluedex/internal/benchmark"
+	"github.com/gluedex/gluedex/internal/charset"
+)
+
+const (
+	maxRecipeBytes = 64 << 10
+	maxRepeats     = 100
+)
+
+//go:embed recipes/*.yaml
+var shipped embed.FS
+
+// recipe says how to run an application as a benchmark. docs/benchmarks.md describes its keys.
+type recipe struct {
+	Name     string
+	Needs    []string
+	Generate []sequenceFile
+	// Setup runs once, then Command and Check for each repeat. Only Command is timed.
+	Setup, Command, Check string
+	Repeats, Cores        int
+	Timeout               time.Duration
+	// Read is a regular expression whose first group is the value. Without it, the value is the time.
+	Read         string
+	Unit, Better string
+
+	read *regexp.Regexp
+	dir  string // of its file
+}
+
+// LoadRecipe returns the step of a recipe that is shipped under this name, or else of the file.
+func LoadRecipe(name string) (Step, error) {
+	file, err := shipped.Open("recipes/" + name + ".yaml")
+	if err != nil {
+		if file, err = os.Open(name); err != nil {
+			return Step{}, err
+		}
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxRecipeBytes+1))
+	if err != nil {
+		return Step{}, err
+	}
+	r, err := parseRecipe(text)
+	if err != nil {
+		return Step{}, fmt.Errorf("%s: %w", name, err)
+	}
+	r.dir, err = filepath.Abs(filepath.Dir(name))
+	return r.step(), err
+}
+
+func (r *recipe) step() Step { return Step{r.Name, r.Needs, r.measure} }
+
+var unknownKey = regexp.MustCompile(`field (.*) not found in type \S+`)
+
+func parseRecipe(text []byte) (*recipe, error) {
+	if len(text) > maxRecipeBytes {
+		return nil, fmt.Errorf("a recipe may have up to %d KiB", maxRecipeBytes>>10)
+	}
+	r := &recipe{Repeats: 3, Timeout: time.Hour}
+	d := yaml.NewDecoder(strings.NewReader(charset.Decode(text)))
+	d.KnownFields(true)
+	if err := d.Decode(r); errors.Is(err, io.EOF) {
+		return nil, errors.New("the recipe is empty")
+	} else if err != nil {
+		return nil, errors.New(unknownKey.ReplaceAllString(err.Error(), "a recipe has no key $1"))
+	}
+	return r, r.check()
+}
+
+// check finds before the run what would otherwise lose its result afterwards.
+func (r *recipe) check() (err error) {
+	switch {
+	case strings.TrimSpace(r.Command) == "":
+		return errors.New("the recipe has no command")
+	case r.Repeats < 1 || r.Repeats > maxRepeats:
+		return fmt.Errorf("repeats must be from 1 to %d", maxRepeats)
+	case r.Timeout <= 0:
+		return errors.New("timeout must be a time such as 10m")
+	case r.Read == "" && (cmp.Or(r.Unit, "s") != "s" || cmp.Or(r.Better, benchmark.Lower) != benchmark.Lower):
+		return errors.New("a recipe without read is timed, so its unit is s and lower is better")
+	case r.Read == "":
+		r.Unit, r.Better = "s", benchmark.Lower
+	default:
+		if r.read, err = regexp.Compile("(?m)" + r.Read); err != nil {
+			return fmt.Errorf("read: %w", err)
+		} else if r.read.NumSubexp() == 0 {
+			return errors.New("read must have the number in parentheses, as in 'rate: ([0-9.]+)'")
+		}
+	}
+	for _, file := range r.Generate {
+		if err := file.check(); err != nil {
+			return fmt.Errorf("generate: %w", err)
+		}
+	}
+	sample := r.result(1, r.Cores)
+	return sample.Normalize(nil)
+}
+
+func (r *recipe) result(value float64, cores int) benchmark.Result {
+	return benchmark.Result{
+		Name: r.Name, Value: value, Scale: benchmark.Scale{Unit: r.Unit, Better: r.Better}, Level: benchmark.Application,
+		Run: benchmark.Run{Cores: cores, Tool: "gluedex recipe"},
+	}
+}
+
+// measure gives one result, the median of the repeats, so that one run weighs once in a score.
+func (r *recipe) measure(ctx context.Context, o Options) ([]benchmark.Result, error) {
+	for _, file := range r.Generate {
+		if err := file.write(o.Dir); err != nil {
+			return nil, err
+		}
+	}
+	cores := cmp.Or(r.Cores, o.Cores)
+	c := command{o.Dir, r.Timeout, []string{"CORES=" + strconv.Itoa(cores), "RECIPE_DIR=" + r.dir}}
+	shell := func(key, script string) (output []byte, err error) {
+		if script != "" {
+			if output, err = c.run(ctx, "sh", "-ec", script); err != nil {
+				err = fmt.Errorf("the recipe's %s failed: %w", key, err)
+			}
+		}
+		return output, err
+	}
+	if _, err := shell("setup", r.Setup); err != nil {
+		return nil, err
+	}
+	values := make([]float64, r.Repeats)
+	for i := range values {
+		start := time.Now()
+		output, err := shell("command", r.Command)
+		if values[i] = time.Since(start).Seconds(); err == nil && r.read != nil {
+			values[i], err = r.value(output)
+		}
+		if err == nil {
+			_, err = shell("check", r.Check)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return []benchmark.Result{r.result(benchmark.Median(values), cores)}, nil
+}
+
+// value reads the last match, as programs print their progress before their total.
+func (r *recipe) value(output []byte) (float64, error) {
+	matches := r.read.FindAllSubmatch(output, -1)
+	if matches == nil {
+		return 0, fmt.Errorf("nothing in the command's output matches %s", r.Read)
+	}
+	text := strings.TrimSpace(string(matches[len(matches)-1][1]))
+	value, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		return 0, fmt.Errorf("read found %.100q, which is not a number", text)
+	}
+	return value, benchmark.CheckValue(value)
+}
