@@ -29,6 +29,11 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # The interface Change fixes the results of apply.
+      - path: internal/catalog/
+        linters: [unparam]
+        text: '\.apply - result'
 
 formatters:
   enable:

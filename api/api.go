@@ -56,7 +56,7 @@ var routes = slices.Concat([]route{
 	{"GET", "/v1/cluster", reads, nil, (*server).cluster},
 	{"GET", "/healthz", probes, nil, (*server).alive},
 	{"GET", "/readyz", probes, nil, (*server).ready},
-}, jobRoutes, benchmarkRoutes, pullRoutes, overrideRoutes, inventoryRoutes)
+}, jobRoutes, benchmarkRoutes, pullRoutes, overrideRoutes, inventoryRoutes, experienceRoutes, bookingRoutes)
 
 type server struct {
 	Config

@@ -46,7 +46,7 @@ func newDeriver(source string, doc *Document, kinds []*kind) *deriver {
 	d := &deriver{
 		graph: newGraph(doc.Entries, kinds), source: source, doc: doc, steps: baseSteps,
 		problems: doc.Problems.clone(), reported: map[reportedAt]bool{},
-		standIns: map[nodeID]*node{}, memberships: map[membership][]*node{},
+		standIns: map[standInID]*node{}, memberships: map[membership][]*node{},
 		hardware: map[*node]*hardware{}, installed: map[*node]*installed{},
 		glue2Queues: map[string][]*share{},
 	}
@@ -62,7 +62,7 @@ type deriver struct {
 	doc    *Document
 	steps  int // that are left
 
-	standIns    map[nodeID]*node
+	standIns    map[standInID]*node
 	memberships map[membership][]*node
 	hardware    map[*node]*hardware
 	installed   map[*node]*installed // by manager

@@ -124,11 +124,20 @@ func (d *deriver) container(n *node, to *kind, names ...string) *node {
 	return nil
 }
 
+// standInID tells stand-ins apart. Services often give their managers the same ID.
+type standInID struct {
+	nodeID
+	service *node
+}
+
 func (d *deriver) standIn(from *node, k *kind, id string) *node {
 	if published := d.find(from, k, id); published != nil {
 		return published
 	}
-	at := nodeID{k, strings.ToLower(from.site), strings.ToLower(id)}
+	at := standInID{nodeID: nodeID{k, strings.ToLower(from.site), strings.ToLower(id)}}
+	if k == kindManager {
+		at.service = from.service
+	}
 	if d.standIns[at] == nil {
 		d.standIns[at] = &node{index: -1, kind: k, id: id, site: from.site}
 	}

@@ -54,6 +54,8 @@ with the same list, in any order.`,
 	flags.BoolVar(&config.Insecure, "insecure", false, "listen beyond loopback, though anyone who can connect can then write")
 	addPullFlags(flags, &config.Pull)
 	addBenchmarkFlags(flags, &config.Benchmarks)
+	addBrokerFlags(flags, &config.Broker)
+	addBookingFlags(flags, &config.Booking)
 	return cmd
 }
 

@@ -56,7 +56,7 @@ func kindOf[T any, P interface {
 var changeKinds = func() map[string]changeKind {
 	byName := map[string]changeKind{}
 	core := []changeKind{kindOf[Push](1), kindOf[Delete](1), kindOf[Lapse](1), kindOf[Announce](1), kindOf[Heartbeat](1)}
-	for _, k := range slices.Concat(core, registryChanges, overrideChanges, benchmarkChanges) {
+	for _, k := range slices.Concat(core, registryChanges, overrideChanges, benchmarkChanges, experienceChanges, bookingChanges) {
 		byName[k.empty().kind()] = k
 	}
 	return byName

@@ -29,10 +29,12 @@ type View struct {
 // tables is the stored state beside the sources. A snapshot holds it as JSON.
 type tables struct {
 	// Members has the command version that each node understands.
-	Members    map[string]int `json:"members,omitempty"`
-	Registry   registryTable  `json:"registry,omitzero"`
-	Overrides  overrideTable  `json:"overrides,omitzero"`
-	Benchmarks benchmarkTable `json:"benchmarks,omitzero"`
+	Members    map[string]int  `json:"members,omitempty"`
+	Registry   registryTable   `json:"registry,omitzero"`
+	Overrides  overrideTable   `json:"overrides,omitzero"`
+	Benchmarks benchmarkTable  `json:"benchmarks,omitzero"`
+	Experience experienceTable `json:"experience,omitzero"`
+	Bookings   bookingTable    `json:"bookings,omitzero"`
 }
 
 // Superseded is closed when there is a later view.

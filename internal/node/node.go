@@ -35,6 +35,8 @@ type Config struct {
 	StaleAfter, ExpireAfter time.Duration
 	Pull                    PullConfig
 	Benchmarks              BenchmarkConfig
+	Broker                  BrokerConfig
+	Booking                 BookingConfig
 	Logger                  *slog.Logger
 }
 
@@ -75,7 +77,9 @@ func Open(config Config) (*Node, error) {
 
 	ctx, stop := context.WithCancel(context.Background())
 	n.stop = stop
-	for _, loop := range []func(context.Context){n.announce, n.followWithText, n.lapseSources, n.pullSources, n.expireOverrides, n.ageBenchmarks} {
+	for _, loop := range []func(context.Context){
+		n.announce, n.followWithText, n.lapseSources, n.pullSources, n.expireOverrides, n.ageBenchmarks, n.tendExperience, n.tendBookings,
+	} {
 		n.loops.Go(func() { loop(ctx) })
 	}
 	return n, nil

@@ -1,0 +1,5 @@
+package catalog
+
+type bookingTable struct{}
+
+var bookingChanges []changeKind

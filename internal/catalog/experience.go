@@ -1,0 +1,5 @@
+package catalog
+
+type experienceTable struct{}
+
+var experienceChanges []changeKind
