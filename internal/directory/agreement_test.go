@@ -34,7 +34,7 @@ func (g generator) dn() glue.DN {
 	root := fmt.Sprintf(g.pick("Mds-Vo-name=s%d,o=grid|Mds-Vo-name=s%d"+top1+"|GLUE2DomainID=s%d,o=glue|GLUE2DomainID=s%d"+top2), g.IntN(1+g.IntN(40)))
 	dn := g.pick(root + "|" + root + "|" + root + "|Mds-Vo-name=resource,o=grid|GLUE2GroupID=resource,o=glue|o=other")
 	for range g.IntN(4) {
-		dn = g.pick("GlueCEName=a,|GlueCEName=b,|GLUE2GroupID=c,") + dn
+		dn = g.pick("GlueCEName=a,|GLUE2ServiceID=b,|GLUE2GroupID=c,") + dn
 	}
 	return glue.DN(dn)
 }
@@ -50,7 +50,7 @@ func (g generator) entry(dn glue.DN) glue.Entry {
 
 // source makes a source, whose entries have distinct DNs in a top BDII too.
 func (g generator) source(name string) Source {
-	s := Source{Name: name, Site: g.pick("s1|s2|"), Stale: g.IntN(4) == 0, Aggregate: g.IntN(4) == 0}
+	s := Source{Name: name, Site: g.pick("s1|s2|"), Stale: g.IntN(4) == 0, Aggregate: g.IntN(4) == 0, Resource: g.IntN(4) == 0}
 	seen := map[glue.DN]bool{}
 	for range g.IntN(200) {
 		if dn := g.dn(); !seen[topDN(dn, &s)] && !strings.HasPrefix(string(dn), "GLUE2GroupID=resource") {
@@ -95,16 +95,22 @@ func topDN(dn glue.DN, s *Source) glue.DN {
 
 // plainlyPublished asks every source in turn, best first, with the plain evaluator.
 func plainlyPublished(t *testing.T, d *Directory, sources map[string]Source, q Query) (found []string) {
-	taken := map[glue.DN]bool{}
+	taken, replaced := map[glue.DN]bool{}, map[glue.DN]bool{}
 	for _, s := range slices.SortedFunc(maps.Values(sources), func(a, b Source) int { return precedence(&part{source: &a}, &part{source: &b}) }) {
 		q.Source = s.Name
+		isReplaced := func(e glue.Entry) bool { return s.Aggregate && replaced[locate(e.DN()).root(&s)] }
 		for _, e := range d.Published(t.Context(), q) {
-			if !taken[topDN(e.DN(), &s)] {
+			if !taken[topDN(e.DN(), &s)] && !isReplaced(e) {
 				found = append(found, s.Name+" "+string(e.DN()))
 			}
 		}
 		for _, e := range s.Entries {
-			taken[topDN(e.DN(), &s)] = true
+			if !isReplaced(e) {
+				taken[topDN(e.DN(), &s)] = true
+			}
+			if at := locate(e.DN()); at.isInNamedSite() && !s.Stale && !s.Aggregate && !s.Resource {
+				replaced[at.root(&s)] = true
+			}
 		}
 	}
 	slices.Sort(found)

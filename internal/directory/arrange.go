@@ -1,6 +1,7 @@
 package directory
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/gluedex/gluedex/glue"
@@ -32,7 +33,11 @@ func arrange(b *branch) *layout {
 	d := draft{nodes: make([]node, 1, size), byName: make(map[nodeName]int, size), parents: map[string]int{}}
 	d.nodes[0].kind = gap
 	l := &layout{}
+	replaced := slices.ContainsFunc(b.parts, (*part).replacesCopies)
 	for i, p := range b.parts {
+		if replaced && p.source.Aggregate {
+			continue
+		}
 		for j, m := range p.members {
 			e := p.source.Entries[m.entry]
 			at := d.find(string(e.DN()[:m.below]))

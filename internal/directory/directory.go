@@ -36,7 +36,10 @@ type Source struct {
 	// is empty, Name takes its place.
 	Site             string
 	Stale, Aggregate bool
-	Pushed           time.Time
+	// Resource says that it describes only a part of its site, even where its
+	// DNs are those of a site BDII, as they are for a CE's XML or a cluster's Slurm output.
+	Resource bool
+	Pushed   time.Time
 }
 
 // source is a Source with its entries divided among branches.

@@ -3,6 +3,7 @@ package directory
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -154,6 +155,57 @@ func TestOneSourceServesEachDN(t *testing.T) {
 	expect(t, published(t, b.Directory(), Query{}))
 	expect(t, published(t, first, Query{}), "c "+dn)
 	expect(t, published(t, first, Query{Source: "a"}), "a "+dn)
+}
+
+func TestSiteReplacesItsCopyInAnAggregate(t *testing.T) {
+	const domain, group = "GLUE2DomainID=S", ",GLUE2GroupID=resource,"
+	service := func(name string, above glue.DN) glue.Entry {
+		return entry(glue.DN("GLUE2ServiceID="+name+group)+above, "GLUE2EntityName="+name)
+	}
+	storage := func(name string, above glue.DN) glue.Entry {
+		return entry(glue.DN("GlueSEName="+name+",")+above, "GLUE2EntityName="+name)
+	}
+	top := Source{Name: "top", Aggregate: true, Entries: entries(service("kept", domain+top2), service("dropped", domain+top2),
+		service("elsewhere", "GLUE2DomainID=T"+top2), storage("old", "Mds-Vo-name=S"+top1))}
+	own := entries(service("kept", domain+",o=glue"))
+	ce := Source{Site: "S", Entries: entries(entry(domain+",o=glue"), entry("GLUE2LocationID=l,"+domain+",o=glue"), service("ce", "o=glue"))}
+	se := Source{Site: "S", Entries: entries(service("se", "o=glue"), storage("new", "Mds-Vo-name=resource,o=grid"))}
+	for name, test := range map[string]struct {
+		sources []Source
+		want    string
+	}{
+		"in GLUE 2":               {[]Source{{Entries: own}}, "elsewhere kept old"},
+		"in GLUE 1":               {[]Source{{Entries: entries(storage("new", "Mds-Vo-name=s,o=grid"))}}, "dropped elsewhere kept new"},
+		"not when it is stale":    {[]Source{{Entries: own, Stale: true}}, "dropped elsewhere kept old"},
+		"not by one resource":     {[]Source{{Entries: own, Resource: true}}, "dropped elsewhere kept old"},
+		"not by an aggregate":     {[]Source{{Entries: own, Aggregate: true}}, "dropped elsewhere kept old"},
+		"resources add up":        {[]Source{ce, se}, "ce dropped elsewhere kept new old se"},
+		"resources add to a site": {[]Source{ce, se, {Entries: own}}, "ce elsewhere kept new old se"},
+	} {
+		var b Builder
+		b.Put(top)
+		expectNames := func(want string) {
+			var names []string
+			for _, suffix := range []glue.DN{"o=grid", "o=glue"} {
+				records, _ := b.Directory().Search(Query{Base: suffix, Filter: filter(t, "GLUE2EntityName=*")}, 0, never)
+				for _, r := range records {
+					names = append(names, r.Entry.Values("GLUE2EntityName")...)
+				}
+			}
+			if slices.Sort(names); strings.Join(names, " ") != want {
+				t.Errorf("%s: got %q, want %s", name, names, want)
+			}
+		}
+		for i, s := range test.sources {
+			s.Name = strconv.Itoa(i)
+			b.Put(s)
+		}
+		expectNames(test.want)
+		for i := range test.sources {
+			b.Delete(strconv.Itoa(i))
+		}
+		expectNames("dropped elsewhere kept old")
+	}
 }
 
 func TestStaleStatesAreUnknownOnlyOverLDAP(t *testing.T) {

@@ -63,6 +63,11 @@ func locate(dn glue.DN) place {
 	return place{outside, suffix, rest}
 }
 
+// isInNamedSite reports whether p is a service, or part of one, in a site that its DN names.
+func (p place) isInNamedSite() bool {
+	return p.site != "" && (p.tree == glue1 && p.below != "" || p.tree == glue2 && strings.Contains(p.below, "GLUE2ServiceID="))
+}
+
 // root returns the top-BDII DN of the branch that holds p.
 func (p place) root(s *Source) glue.DN {
 	if p.tree == outside {
@@ -90,6 +95,15 @@ type part struct {
 	root    glue.DN
 	key     string // of root
 	members []member
+	// siteLevel says that it has services below a DN that names the site. The
+	// domain alone does not count, since an ARC CE publishes one beside its services.
+	siteLevel bool
+}
+
+// replacesCopies reports whether the part is the whole of its branch, as the
+// site now publishes it, so that an aggregate's copy has nothing to add.
+func (p *part) replacesCopies() bool {
+	return p.siteLevel && !p.source.Resource && !p.source.Aggregate && !p.source.Stale
 }
 
 // member is an entry of a part's source.
@@ -120,6 +134,7 @@ func divide(s *Source) []*part {
 			current, previous = partFor(at), at
 		}
 		current.members = append(current.members, member{int32(i), int32(len(at.below))})
+		current.siteLevel = current.siteLevel || at.isInNamedSite()
 	}
 
 	// A stock BDII serves resource roots with nothing below them, and those make no site.

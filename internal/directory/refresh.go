@@ -91,7 +91,7 @@ func (b *branch) edited(e edit) *branch {
 // keepsRows reports whether the edit leaves every DN in its row, served by the same source.
 func (e edit) keepsRows() bool {
 	a, b := e.removed, e.added
-	return a != nil && b != nil && precedence(a, b) == 0 && a.root == b.root &&
+	return a != nil && b != nil && precedence(a, b) == 0 && a.root == b.root && a.replacesCopies() == b.replacesCopies() &&
 		slices.EqualFunc(a.members, b.members, func(m, n member) bool {
 			return a.source.Entries[m.entry].DN() == b.source.Entries[n.entry].DN()
 		})
