@@ -15,6 +15,7 @@ var errBusy = errors.New("too many large requests are being answered")
 // in turn, because to hand a request to another costs more than most searches.
 type connection struct {
 	*Server
+	host  *host
 	in    inbox
 	out   output
 	paged pagedSearch
@@ -30,9 +31,10 @@ type watch struct {
 }
 
 // serve answers a client until it leaves or breaks a rule.
-func (s *Server) serve(socket net.Conn) {
+func (s *Server) serve(socket net.Conn, from *host) {
 	c := &connection{
 		Server: s,
+		host:   from,
 		in:     inbox{socket: socket, reader: bufio.NewReader(socket)},
 		out:    output{socket: socket, limit: s.limits.write},
 	}
@@ -71,13 +73,16 @@ func (c *connection) answerAll() error {
 // reply answers a request, within the memory that connections share.
 func (c *connection) reply(m message) error {
 	if m.isLarge() {
-		select {
-		case c.large <- struct{}{}:
-			defer func() { <-c.large }()
-		case <-time.After(c.limits.idle):
-			return errBusy
-		case <-c.ctx.Done():
-			return c.ctx.Err()
+		patience := time.After(c.limits.idle)
+		for _, turns := range []chan struct{}{c.host.large, c.large} {
+			select {
+			case turns <- struct{}{}:
+				defer func() { <-turns }()
+			case <-patience:
+				return errBusy
+			case <-c.ctx.Done():
+				return c.ctx.Err()
+			}
 		}
 	}
 	c.out.acquire()

@@ -106,8 +106,14 @@ func (c rawClient) expectEnd() {
 	}
 }
 
+func (s *testServer) open() int {
+	s.clients.mutex.Lock()
+	defer s.clients.mutex.Unlock()
+	return s.clients.open
+}
+
 func (s *testServer) awaitNoConnections(t *testing.T) {
-	for deadline := time.Now().Add(patience); s.open.Load() > 0; time.Sleep(time.Millisecond) {
+	for deadline := time.Now().Add(patience); s.open() > 0; time.Sleep(time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("a connection is still open")
 		}
@@ -240,7 +246,7 @@ func TestCloseEndsConnections(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.Close()
-	if open := s.open.Load(); open != 0 {
+	if open := s.open(); open != 0 {
 		t.Errorf("%d connections are left", open)
 	}
 	idle.expectEnd()

@@ -13,9 +13,10 @@ const (
 	// maxRequestBytes is four times slapd's limit, which DIRAC's lists of share IDs can pass.
 	maxRequestBytes = 1 << 20
 	// A request over largeBytes can take megabytes once it is decoded, so only
-	// maxLarge of them are answered at a time.
-	largeBytes = 4 << 10
-	maxLarge   = 32
+	// maxLarge of them are answered at a time, and maxLargePerHost for one host.
+	largeBytes      = 4 << 10
+	maxLarge        = 32
+	maxLargePerHost = 8
 	// maxAttributes, in the list of a search, is several times what the schemas have.
 	maxAttributes = 4096
 )

@@ -9,7 +9,6 @@ import (
 	"net"
 	"os"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/gluedex/gluedex/internal/directory"
@@ -17,7 +16,7 @@ import (
 
 // limits keep a client from holding memory, or an old directory, for ever.
 type limits struct {
-	connections int64
+	connections int
 	idle        time.Duration // from the end of one request until the next has arrived whole
 	write       time.Duration // for the client to take one buffer of a reply
 	search      time.Duration // for a search, with all of its pages
@@ -35,7 +34,7 @@ type Server struct {
 	cancel  context.CancelFunc
 	closing sync.Mutex // orders running.Add before running.Wait
 	running sync.WaitGroup
-	open    atomic.Int64  // connections
+	clients clients
 	large   chan struct{} // holds a token for each large request that is being answered
 }
 
@@ -81,15 +80,17 @@ func (s *Server) Serve(listener net.Listener) error {
 	for {
 		socket, err := listener.Accept()
 		switch {
-		case err == nil && s.open.Load() < s.limits.connections:
-			s.open.Add(1)
-			s.running.Go(func() {
-				defer s.open.Add(-1)
-				s.serve(socket)
-			})
 		case err == nil:
-			warn("refusing LDAP connections: too many are open", "limit", s.limits.connections)
-			disconnect(socket, result{code: busy, message: "too many connections are open"})
+			from, err := s.clients.admit(socket.RemoteAddr(), s.limits.connections)
+			if err != nil {
+				warn("refusing LDAP connections", "client", socket.RemoteAddr(), "cause", err)
+				disconnect(socket, result{code: busy, message: err.Error()})
+				continue
+			}
+			s.running.Go(func() {
+				defer s.clients.leave(from)
+				s.serve(socket, from)
+			})
 		case s.ctx.Err() != nil:
 			return nil
 		case errors.Is(err, net.ErrClosed):
