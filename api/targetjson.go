@@ -79,6 +79,7 @@ type targetsReply struct {
 	revision uint64
 	index.Result
 	ranked  bool
+	details []broker.Details
 	columns []column
 	now     time.Time
 	notes   *wire.TargetNotes
@@ -90,7 +91,7 @@ func (c *call) replyTargets(r *targetsReply) error {
 	out.buf = strconv.AppendInt(append(out.buf, `,"total":`...), int64(r.Total), 10)
 	out.buf = append(out.buf, `,"targets":[`...)
 	for i := 0; i < len(r.Hits) && out.next(); i++ {
-		out.buf = r.appendTarget(appendComma(out.buf, i > 0), &r.Hits[i])
+		out.buf = r.appendTarget(appendComma(out.buf, i > 0), i)
 	}
 	out.buf = append(out.buf, ']')
 	if r.notes != nil {
@@ -101,13 +102,17 @@ func (c *call) replyTargets(r *targetsReply) error {
 	return nil
 }
 
-func (r *targetsReply) appendTarget(b []byte, hit *index.Hit) []byte {
+func (r *targetsReply) appendTarget(b []byte, place int) []byte {
+	hit := &r.Hits[place]
 	b = append(b, '{')
 	for i := range r.columns {
 		b = r.columns[i].append(b, hit.Target, r.now)
 	}
 	if r.ranked && hit.Ranked {
 		b = appendNumber(appendKey(b, "rank"), hit.Rank)
+	}
+	if r.details != nil && r.details[place] != nil {
+		b = appendMembers(b, r.details[place])
 	}
 	return append(b, '}')
 }

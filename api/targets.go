@@ -37,16 +37,26 @@ func (s *server) answer(c *call, ask brokerFunc, fields []string, request broker
 		return err
 	}
 	reply := targetsReply{revision: view.Revision, Result: answer.Result, ranked: answer.Ranked, columns: columns, now: request.Now}
-	if x := answer.Explanation; x != nil {
-		reply.notes = &wire.TargetNotes{Explain: explanation(x)}
+	if reply.details = answer.Details; answer.Explanation != nil || answer.Warnings != nil {
+		reply.notes = &wire.TargetNotes{Explain: explanation(answer.Explanation), Warnings: answer.Warnings}
 	}
 	return c.replyTargets(&reply)
 }
 
 func explanation(x *broker.Explanation) *wire.Explanation {
+	if x == nil {
+		return nil
+	}
 	out := &wire.Explanation{Summary: x.Summary, Targets: x.Targets, Serving: x.Serving, Usable: x.Usable, Clauses: []wire.Clause{}}
 	for _, clause := range x.Clauses {
 		out.Clauses = append(out.Clauses, wire.Clause{Clause: clause.Text, Passed: clause.Passed, Left: clause.Left})
+	}
+	for _, r := range x.Relaxations {
+		relaxation := wire.Relaxation{Summary: r.Summary, Targets: r.Targets}
+		for _, change := range r.Changes {
+			relaxation.Changes = append(relaxation.Changes, wire.Change(change))
+		}
+		out.Relaxations = append(out.Relaxations, relaxation)
 	}
 	return out
 }

@@ -40,6 +40,41 @@ func (c *Client) Match(ctx context.Context, m wire.Match) (*wire.Targets, error)
 	return fetch[wire.Targets](ctx, c, c.read(http.MethodPost, "/v1/match", nil, body))
 }
 
+// MatchFile is [Client.Match] for a job in JDL, JSDL or xRSL, an HTCondor submit file or an
+// #SBATCH script. The options add requirements and override the rest. Of their Job, only Weights counts.
+func (c *Client) MatchFile(ctx context.Context, file []byte, options wire.Match) (*wire.Targets, error) {
+	var weights []string
+	if options.Job != nil {
+		for name, weight := range options.Job.Weights {
+			weights = append(weights, name+":"+strconv.FormatFloat(weight, 'f', -1, 64))
+		}
+	}
+	return fetch[wire.Targets](ctx, c, c.read(http.MethodPost, "/v1/match", url.Values{
+		"requirements": {options.Requirements}, "rank": {options.Rank}, "vo": {options.VO}, "fqans": {strings.Join(options.FQANs, ",")},
+		"limit": optional(options.Limit), "fields": {strings.Join(options.Fields, ",")}, "distinct": {options.Distinct},
+		"explain": {strconv.FormatBool(options.Explain)}, "policy": {options.Policy}, "weights": {strings.Join(weights, ",")},
+	}, file))
+}
+
+// Translate says what to rewrite a job file for. With neither To nor Target, it is the job's best match.
+type Translate struct {
+	// To is "jdl", "jsdl", "xrsl", "htcondor" or "slurm". If it is empty, the target's middleware decides.
+	To string
+	// Target is a target's id.
+	Target string
+	// VO overrides the job's own in choosing or checking the target.
+	VO string
+	// Script is the file's name, by which another language runs an #SBATCH script.
+	Script string
+}
+
+// Translate rewrites a job file in another language, or for a target.
+func (c *Client) Translate(ctx context.Context, file []byte, t Translate) (*wire.Translation, error) {
+	return fetch[wire.Translation](ctx, c, c.read(http.MethodPost, "/v1/translate", url.Values{
+		"to": {t.To}, "target": {t.Target}, "vo": {t.VO}, "script": {t.Script},
+	}, file))
+}
+
 // Search finds targets by words.
 type Search struct {
 	Words string

@@ -59,10 +59,20 @@ func (b *binder) fail(at *Expr, format string, args ...any) *Expr {
 		if n := len(b.inlining); n > 0 {
 			place += ", in the job's attribute " + excerpt(b.inlining[n-1].Name)
 		}
-		b.err = fmt.Errorf("%s: %s", place, fmt.Sprintf(format, args...))
+		b.err = &bindError{at.Pos, place, fmt.Sprintf(format, args...)}
 	}
 	return at
 }
+
+// bindError lets a caller that has the text turn the position into a line and column.
+type bindError struct {
+	pos          int
+	place, cause string
+}
+
+func (e *bindError) Error() string { return e.place + ": " + e.cause }
+
+func (e *bindError) At() (pos int, cause string) { return e.pos, e.cause }
 
 func (b *binder) bind(e *Expr, scope *record) *Expr {
 	if len(b.inlining) > 0 {

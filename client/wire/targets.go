@@ -16,6 +16,27 @@ type Match struct {
 	// Distinct is "queue" or "site", for only the best target of each.
 	Distinct string `json:"distinct,omitempty"`
 	Explain  bool   `json:"explain,omitempty"`
+	// Policy names a way to rank, such as "benchmarks". Rank then only breaks its ties.
+	Policy string `json:"policy,omitempty"`
+	Job    *Job   `json:"job,omitempty"`
+}
+
+// Job states needs as a job file would. Zero asks for nothing.
+type Job struct {
+	// Slots counts cores in all, and SlotsPerNode those that must share a node.
+	Slots        int64 `json:"slots,omitempty"`
+	SlotsPerNode int64 `json:"slots_per_node,omitempty"`
+	// MemoryMB and GPUs are for each node.
+	MemoryMB  int64    `json:"memory_mb,omitempty"`
+	GPUs      int64    `json:"gpus,omitempty"`
+	WalltimeS int64    `json:"walltime_s,omitempty"`
+	CPUTimeS  int64    `json:"cputime_s,omitempty"`
+	Platform  string   `json:"platform,omitempty"`
+	Software  []string `json:"software,omitempty"`
+	Inbound   bool     `json:"inbound,omitempty"`
+	Outbound  bool     `json:"outbound,omitempty"`
+	// Weights say how much each benchmark counts under the policy "benchmarks".
+	Weights map[string]float64 `json:"weights,omitempty"`
 }
 
 // Targets is the reply to GET /v1/targets, POST /v1/match and GET /v1/search.
@@ -68,9 +89,25 @@ type Explanation struct {
 	Serving int      `json:"serving"`
 	Usable  int      `json:"usable"`
 	Clauses []Clause `json:"clauses"`
+	// Relaxations, where nothing matches, are changes that would find targets, the smallest first.
+	Relaxations []Relaxation `json:"relaxations,omitempty"`
 }
 
-// Clause is one operand of the requirements' top-level &&.
+// Relaxation is a way to ask for less, and how many targets would then match.
+type Relaxation struct {
+	Summary string   `json:"summary"`
+	Targets int      `json:"targets"`
+	Changes []Change `json:"changes"`
+}
+
+// Change puts one number in place of another in a clause or, with neither, drops the clause.
+type Change struct {
+	Clause string   `json:"clause"`
+	From   *float64 `json:"from,omitempty"`
+	To     *float64 `json:"to,omitempty"`
+}
+
+// Clause is a need of the job, or one operand of the requirements' top-level &&.
 type Clause struct {
 	Clause string `json:"clause"`
 	// Passed counts the usable targets that it lets through by itself, and Left

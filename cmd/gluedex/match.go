@@ -1,10 +1,13 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,8 +15,9 @@ import (
 
 	"github.com/gluedex/gluedex/client"
 	"github.com/gluedex/gluedex/client/wire"
+	"github.com/gluedex/gluedex/internal/job"
+	"github.com/gluedex/gluedex/internal/job/jobfile"
 	"github.com/gluedex/gluedex/internal/strictjson"
-	"github.com/gluedex/gluedex/internal/table"
 )
 
 // maxJobBytes is the server's limit on a match's body.
@@ -24,22 +28,28 @@ func init() { register(forBrokers, matchCommand()) }
 func matchCommand() *cobra.Command {
 	var l listing
 	var flags wire.Match
+	var weights map[string]string
 	cmd := &cobra.Command{
 		Use:   "match [FILE | EXPRESSION]",
 		Short: "Find the best targets for a job",
 		Long: `Find the targets that would take a job now, best first. With no rank, the shortest wait wins.
 
-FILE holds the JSON body of POST /v1/match, and - is standard input. Flags override it.`,
+FILE is a job in JDL, JSDL or xRSL, an HTCondor submit file, an #SBATCH script, or the JSON body
+of POST /v1/match; - is standard input. Flags override it, but --requirements adds to a job file's.`,
 		Example: `  gluedex match --vo atlas --requirements 'max_walltime_s >= 86400' --rank bench.hs06
-  gluedex match job.json --explain`,
+  gluedex match job.jdl --explain
+  gluedex match job.sbatch --weights hpl=2,mpi_latency=1`,
 		Args: oneExpression,
 		RunE: l.withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
 			m, err := matchOf(cmd, args)
 			if err != nil {
 				return err
 			}
-			overrideMatch(cmd.Flags(), &m, flags, &l)
-			return l.match(cmd, c, m)
+			overrideMatch(cmd.Flags(), &m.Match, flags, &l)
+			if err := m.weigh(weights); err != nil {
+				return err
+			}
+			return l.matchJob(cmd, c, m)
 		}),
 	}
 	l.addFlags(cmd, 10)
@@ -47,32 +57,84 @@ FILE holds the JSON body of POST /v1/match, and - is standard input. Flags overr
 	addOrderFlags(cmd, &flags.Rank, &flags.Distinct)
 	cmd.Flags().StringVar(&flags.VO, "vo", "", "the job's `VO`")
 	cmd.Flags().StringSliceVar(&flags.FQANs, "fqan", nil, "the job's `FQANs`; the first decides access")
-	cmd.Flags().BoolVar(&flags.Explain, "explain", false, "count the targets that each clause lets through")
+	cmd.Flags().BoolVar(&flags.Explain, "explain", false, "count the targets that each clause lets through, and show the scores behind each rank")
+	cmd.Flags().StringVar(&flags.Policy, "policy", "", "rank by a `policy`: benchmarks")
+	cmd.Flags().StringToStringVar(&weights, "weights", nil, "rank by benchmarks, each `name=weight`")
 	return cmd
 }
 
+// matchRequest is a match in JSON or, if it has a file, the options for that job.
+type matchRequest struct {
+	wire.Match
+	path string
+	file []byte
+}
+
 // matchOf reads the argument, which is an expression only if it could not be a file's name.
-func matchOf(cmd *cobra.Command, args []string) (m wire.Match, err error) {
+func matchOf(cmd *cobra.Command, args []string) (m matchRequest, err error) {
 	if len(args) == 0 {
 		return m, nil
 	}
-	in, err := openInput(cmd, args[0])
-	if err != nil && strings.ContainsAny(args[0], "<>=(!&|") && !errors.Is(err, os.ErrPermission) {
-		return wire.Match{Requirements: args[0]}, nil
-	} else if err != nil {
+	text, err := readJob(cmd, args[0])
+	_, unopened := errors.AsType[*os.PathError](err)
+	switch {
+	case unopened && strings.ContainsAny(args[0], "<>=(!&|") && !errors.Is(err, os.ErrPermission):
+		m.Requirements = args[0]
+	case err != nil:
 		return m, err
+	case !jobfile.IsJSON(text):
+		m.path, m.file = args[0], text
+	default:
+		if err := strictjson.Unmarshal(text, &m.Match); err != nil {
+			return m, fmt.Errorf("%s: %w", args[0], err)
+		}
+	}
+	return m, nil
+}
+
+func readJob(cmd *cobra.Command, path string) ([]byte, error) {
+	in, err := openInput(cmd, path)
+	if err != nil {
+		return nil, err
 	}
 	defer in.Close()
 	text, err := io.ReadAll(io.LimitReader(in, maxJobBytes+1))
 	if len(text) > maxJobBytes {
-		err = errors.New("it is larger than the limit of 1 MiB")
-	} else if err == nil {
-		err = strictjson.Unmarshal(text, &m)
+		return nil, fmt.Errorf("%s: it is larger than the limit of 1 MiB", path)
 	}
-	if err != nil {
-		return m, fmt.Errorf("%s: %w", args[0], err)
+	return text, err
+}
+
+func (m *matchRequest) weigh(weights map[string]string) error {
+	if weights == nil {
+		return nil
 	}
-	return m, nil
+	m.Job = cmp.Or(m.Job, &wire.Job{})
+	m.Job.Weights = map[string]float64{}
+	for name, text := range weights {
+		weight, ok := job.Number(text)
+		if !ok {
+			return fmt.Errorf("--weights: %s must have a number from 0 up, not %q", name, text)
+		}
+		m.Job.Weights[name] = weight
+	}
+	return nil
+}
+
+func (m *matchRequest) send(ctx context.Context, c *client.Client) (*wire.Targets, error) {
+	if m.file == nil {
+		return c.Match(ctx, m.Match)
+	}
+	reply, err := c.MatchFile(ctx, m.file, m.Match)
+	return reply, inFile(m.path, err)
+}
+
+// inFile puts a file's name before the server's refusal of it.
+func inFile(path string, err error) error {
+	if _, refused := errors.AsType[*wire.Error](err); refused && path != "-" {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return err
 }
 
 func overrideMatch(set *pflag.FlagSet, m *wire.Match, flags wire.Match, l *listing) {
@@ -90,6 +152,8 @@ func overrideMatch(set *pflag.FlagSet, m *wire.Match, flags wire.Match, l *listi
 			m.FQANs = flags.FQANs
 		case "explain":
 			m.Explain = flags.Explain
+		case "policy":
+			m.Policy = flags.Policy
 		}
 	})
 	if m.Limit == nil || set.Changed("limit") {
@@ -101,28 +165,22 @@ func overrideMatch(set *pflag.FlagSet, m *wire.Match, flags wire.Match, l *listi
 }
 
 func (l *listing) match(cmd *cobra.Command, c *client.Client, m wire.Match) error {
+	return l.matchJob(cmd, c, matchRequest{Match: m})
+}
+
+func (l *listing) matchJob(cmd *cobra.Command, c *client.Client, m matchRequest) error {
 	m.Fields = l.columns(defaultColumns...)
-	reply, err := c.Match(cmd.Context(), m)
+	reply, err := m.send(cmd.Context(), c)
 	if err == nil && reply.Total == 0 && l.forPeople() && !m.Explain {
 		m.Explain = true // nobody wants an empty answer without the reason
-		reply, err = c.Match(cmd.Context(), m)
+		reply, err = m.send(cmd.Context(), c)
 	}
 	if err != nil {
 		return err
 	}
-	if err := l.printTargets(cmd, reply, m.Rank != ""); err != nil || reply.Explain == nil || l.json {
+	ranked := m.Rank != "" || slices.ContainsFunc(reply.Targets, func(t wire.Target) bool { return t["rank"] != nil })
+	if err := l.printTargets(cmd, reply, ranked); err != nil || reply.Explain == nil || l.json {
 		return err
 	}
-	x := reply.Explain
-	t := &table.Table{Header: []string{"passed", "left", "clause"}}
-	t.Add(x.Serving, x.Serving, fmt.Sprintf("(takes jobs now, of %s)", count(x.Targets, "target")))
-	if x.Usable != x.Serving {
-		t.Add(x.Usable, x.Usable, "(admits the job's VO)")
-	}
-	for _, clause := range x.Clauses {
-		t.Add(clause.Passed, clause.Left, clause.Clause)
-	}
-	err = l.printMore(cmd, t)
-	remark(cmd, "%s", x.Summary)
-	return err
+	return l.printExplanation(cmd, reply)
 }

@@ -5,11 +5,13 @@ package broker
 import (
 	"context"
 	"errors"
+	"iter"
 	"strings"
 	"time"
 
 	"github.com/gluedex/gluedex/glue"
 	"github.com/gluedex/gluedex/index"
+	"github.com/gluedex/gluedex/internal/job"
 	"github.com/gluedex/gluedex/internal/refusal"
 	"github.com/gluedex/gluedex/query"
 )
@@ -19,6 +21,8 @@ type Grid interface {
 	Targets() *index.Index
 	// Publishes reports whether a source has an attribute of this name outside the schemas.
 	Publishes(attribute string) bool
+	// Documents yields the entries of each source that is not stale.
+	Documents() iter.Seq[[]glue.Entry]
 }
 
 // Request says which targets are wanted. Its expressions may be empty.
@@ -31,6 +35,13 @@ type Request struct {
 	Limit    int
 	Explain  bool
 
+	// Job, if set, adds its needs and requirements. The fields above override its rank and VO.
+	Job *job.Job
+	// Policy names one of the policies, or is empty.
+	Policy string
+	// Seed decides what is drawn at random.
+	Seed uint64
+
 	// Now is the time of the request. Evaluation gives up at Deadline, if it is set.
 	Now, Deadline time.Time
 }
@@ -41,7 +52,13 @@ type Answer struct {
 	// Ranked says that the request had a rank, so that the hits' ranks mean something to the caller.
 	Ranked      bool
 	Explanation *Explanation
+	// Details, unless nil, has for each hit what the reply adds to the target.
+	Details  []Details
+	Warnings []string
 }
+
+// Details are values for JSON, by key.
+type Details map[string]any
 
 // With no rank, a match prefers the shortest wait. Most CEs publish none, so load decides next.
 var (
@@ -69,6 +86,9 @@ func List(ctx context.Context, grid Grid, r Request) (Answer, error) {
 
 // Match returns the targets that pass the requirements and would take the job now.
 func Match(ctx context.Context, grid Grid, r Request) (Answer, error) {
+	if r.Job != nil || r.Policy != "" || r.Explain {
+		return matchJob(ctx, grid, r)
+	}
 	q, err := r.query(grid, "requirements")
 	if err != nil {
 		return Answer{}, err
@@ -77,9 +97,7 @@ func Match(ctx context.Context, grid Grid, r Request) (Answer, error) {
 	if q.Usable = true; q.Rank == nil {
 		q.Rank, q.Then = shortestWait, leastLoad
 	}
-	if answer.Result, err = grid.Targets().Search(ctx, q); err == nil && r.Explain {
-		answer.Explanation, err = explain(ctx, grid, q, r.Requirements)
-	}
+	answer.Result, err = grid.Targets().Search(ctx, q)
 	return answer, explainCost(err)
 }
 

@@ -24,7 +24,7 @@ func compile(grid Grid, option, text string) (*query.Expr, error) {
 	}
 	e, err := query.Parse(text)
 	if err == nil {
-		e, err = bind(grid, e)
+		e, err = bind(grid, text, e)
 	}
 	if err != nil {
 		return nil, refusal.Malformed.Errorf("%s: %v", option, err)
@@ -32,17 +32,19 @@ func compile(grid Grid, option, text string) (*query.Expr, error) {
 	return e, nil
 }
 
-func bind(grid Grid, e *query.Expr) (*query.Expr, error) {
+// bind readies a tree that was parsed from text.
+func bind(grid Grid, text string, e *query.Expr) (*query.Expr, error) {
 	e, err := query.Bind(e, nil)
 	if err != nil {
 		return nil, err
 	}
-	c := checker{grid: grid, names: make([]string, 0, 8)}
+	c := checker{grid: grid, text: text, names: make([]string, 0, 8)}
 	return c.check(e)
 }
 
 type checker struct {
 	grid  Grid
+	text  string   // that positions refer to
 	names []string // that have been checked
 }
 
@@ -52,20 +54,29 @@ func (c *checker) check(e *query.Expr) (*query.Expr, error) {
 	if e.Op == query.OpField {
 		return e, c.checkName(e)
 	}
+	e, err := mapArgs(e, c.check)
+	if err == nil && (e.Op == query.OpEq || e.Op == query.OpNe) {
+		e = respell(e)
+	}
+	return e, err
+}
+
+// mapArgs returns e, or a copy of it if change replaces any of its operands.
+func mapArgs(e *query.Expr, change func(*query.Expr) (*query.Expr, error)) (*query.Expr, error) {
+	result := e
 	for i, arg := range e.Args {
-		checked, err := c.check(arg)
+		changed, err := change(arg)
 		if err != nil {
 			return nil, err
 		}
-		if checked != arg {
-			e = withArgs(e, slices.Clone(e.Args)...)
-			e.Args[i] = checked
+		if changed != arg {
+			if result == e {
+				result = withArgs(e, slices.Clone(e.Args)...)
+			}
+			result.Args[i] = changed
 		}
 	}
-	if e.Op == query.OpEq || e.Op == query.OpNe {
-		e = respell(e)
-	}
-	return e, nil
+	return result, nil
 }
 
 func (c *checker) checkName(field *query.Expr) error {
@@ -75,10 +86,19 @@ func (c *checker) checkName(field *query.Expr) error {
 	if c.names = append(c.names, field.Name); len(c.names) > maxNames {
 		return fmt.Errorf("it names more than %d different fields", maxNames)
 	}
-	if _, err := LookupField(c.grid, field.Value.Text()); err != nil {
-		return fmt.Errorf("position %d: %w", field.Pos+1, err)
+	if name := field.Value.Text(); !isKnown(c.grid, name) {
+		return fmt.Errorf("position %d: %w", field.Pos+1, unknownName(name, isQuoted(c.text, field)))
 	}
 	return nil
+}
+
+func isKnown(grid Grid, name string) bool {
+	_, known := glue.LookupField(name)
+	return known || grid.Publishes(name)
+}
+
+func isQuoted(text string, field *query.Expr) bool {
+	return field.Pos >= 0 && field.Pos < len(text) && text[field.Pos] == '\''
 }
 
 // LookupField returns the field that a name stands for, or says what may have been meant.
@@ -86,12 +106,21 @@ func LookupField(grid Grid, name string) (*glue.Field, error) {
 	if f, known := glue.LookupField(name); known || grid.Publishes(name) {
 		return f, nil
 	}
-	hint := suggest.DidYouMean(name, knownNames())
+	return nil, unknownName(name, false)
+}
+
+func unknownName(name string, singleQuoted bool) error {
+	if singleQuoted {
+		return fmt.Errorf("single quotes make '%.100s' a name, which no target has; text needs double quotes, as in %.100q", name, name)
+	}
+	hint := likeliest(name)
 	if hint == "" {
 		hint = "; text needs double quotes"
 	}
-	return nil, fmt.Errorf("%.100s is neither a field nor a GLUE attribute%s", name, hint)
+	return fmt.Errorf("%.100s is neither a field nor a GLUE attribute%s", name, hint)
 }
+
+func likeliest(name string) string { return suggest.DidYouMean(name, knownNames()) }
 
 var knownNames = sync.OnceValue(func() []string {
 	names := []string{"bench.hs06"}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/gluedex/gluedex/glue"
 	"github.com/gluedex/gluedex/index"
-	"github.com/gluedex/gluedex/query"
 )
 
 // Explanation says where the targets of a match went.
@@ -17,56 +16,44 @@ type Explanation struct {
 	Clauses                  []Clause
 	// Summary names, in a sentence, what left the match empty or narrowed it most.
 	Summary string
+	// Relaxations, where nothing matches, are changes that would find targets, the smallest first.
+	Relaxations []Relaxation
 }
 
-// Clause is one operand of the requirements' top-level &&, with what it does to the usable targets.
+// Clause is a need of the job, or one operand of the requirements' top-level &&, with what it does to the usable targets.
 type Clause struct {
 	Text string
 	index.Tally
 }
 
-func explain(ctx context.Context, grid Grid, q index.Query, requirements string) (*Explanation, error) {
+func explain(ctx context.Context, grid Grid, q index.Query, conditions []condition, matched bool) (*Explanation, error) {
 	x := &Explanation{Targets: grid.Targets().Len()}
-	var bound []*query.Expr
-	if q.Where != nil {
-		written, err := query.Parse(requirements)
-		if err != nil {
-			return nil, err
-		}
-		for _, clause := range conjuncts(nil, written) {
-			e, err := bind(grid, clause)
-			if err != nil {
-				return nil, err
-			}
-			bound, x.Clauses = append(bound, e), append(x.Clauses, Clause{Text: clause.String()})
-		}
+	for _, c := range conditions {
+		x.Clauses = append(x.Clauses, Clause{Text: c.text})
 	}
 
 	var tallies []index.Tally
 	var err error
-	if x.Usable, tallies, err = grid.Targets().Explain(ctx, q, bound); err != nil {
+	if x.Usable, tallies, err = grid.Targets().Explain(ctx, q, testsOf(conditions)); err != nil {
 		return nil, err
 	}
 	for i, tally := range tallies {
 		x.Clauses[i].Tally = tally
+	}
+	if !matched && x.Usable > 0 {
+		if x.Relaxations, err = relax(ctx, grid, q, conditions); err != nil {
+			return nil, err
+		}
 	}
 	vo := q.Identity.VO()
 	q.Identity = glue.Identity{}
 	if x.Serving, _, err = grid.Targets().Explain(ctx, q, nil); err != nil {
 		return nil, err
 	}
-	x.Summary = x.summarise(vo)
+	if x.Summary = x.summarise(vo); x.Relaxations != nil {
+		x.Summary += " " + x.Relaxations[0].Summary
+	}
 	return x, nil
-}
-
-func conjuncts(list []*query.Expr, e *query.Expr) []*query.Expr {
-	if e.Op != query.OpAnd {
-		return append(list, e)
-	}
-	for _, arg := range e.Args {
-		list = conjuncts(list, arg)
-	}
-	return list
 }
 
 func (x *Explanation) summarise(vo string) string {

@@ -1,0 +1,170 @@
+package broker
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/index"
+	"github.com/gluedex/gluedex/internal/job"
+	"github.com/gluedex/gluedex/query"
+)
+
+// jobCompiler turns a job into conditions for the index. Unlike a request's own
+// expressions, a job file's may name what no target has: that is a warning.
+type jobCompiler struct {
+	grid     Grid
+	job      *job.Job
+	identity glue.Identity
+	deadline time.Time
+	// split makes a condition of each operand of a top-level &&, for an explanation.
+	split bool
+
+	conditions []condition
+	warnings   []string
+
+	ad      *query.Expr // the job's, with gang matches worked out
+	gangs   gangs
+	names   []string // that the job file has used
+	unknown []string // among them
+	tags    []string // all the grid's software, once it is needed
+	needs   int
+}
+
+// compile adds the job to a query that has the request's own requirements and rank.
+func (c *jobCompiler) compile(q *index.Query, requirements string) (err error) {
+	if err := c.addNeeds(); err != nil {
+		return err
+	}
+	if c.job.Ad != nil {
+		if c.ad, err = c.resolveGangs(c.job.Ad); err != nil {
+			return err
+		}
+	}
+	if err := c.addRequirements(); err != nil {
+		return err
+	}
+	if q.Where != nil {
+		written, _ := query.Parse(requirements) // q.Where came from it
+		if err := c.add(written, q.Where, func(e *query.Expr) (*query.Expr, error) { return bind(c.grid, requirements, e) }); err != nil {
+			return err
+		}
+	}
+	q.Where = conjunction(c.conditions)
+	if q.Rank == nil && c.job.Rank != nil && c.isRepeatable(c.job.Rank) {
+		q.Rank, err = c.bind(c.job.Rank)
+	}
+	return err
+}
+
+func (c *jobCompiler) addRequirements() error {
+	written := job.Join(query.OpAnd, slices.DeleteFunc(job.Conjuncts(c.job.Requirements), func(e *query.Expr) bool { return !c.isRepeatable(e) })...)
+	if written == nil {
+		return nil
+	}
+	whole, err := c.bind(written)
+	if err != nil {
+		return err
+	}
+	return c.add(written, whole, c.bind)
+}
+
+// add takes an expression that has been bound as a whole, and so is within the limits on size.
+func (c *jobCompiler) add(written, whole *query.Expr, bindClause func(*query.Expr) (*query.Expr, error)) error {
+	if !c.split {
+		c.conditions = append(c.conditions, condition{test: whole})
+		return nil
+	}
+	for _, clause := range job.Conjuncts(written) {
+		test, err := bindClause(clause)
+		if err != nil {
+			return err
+		}
+		c.conditions = append(c.conditions, condition{text: clause.String(), test: test, bound: boundOf(clause, test)})
+	}
+	return nil
+}
+
+// elsewhere are functions of HTCondor and gLite whose results depend on more than the job and the target.
+var elsewhere = []string{"random", "time", "currenttime", "formattime", "eval", "debug", "userhome", "usermap", "retrieveclosesesinfo", "listattrregex"}
+
+// isRepeatable warns of an expression that calls one of them.
+func (c *jobCompiler) isRepeatable(e *query.Expr) bool {
+	var call *query.Expr
+	job.Walk(e, func(node *query.Expr) {
+		if node.Op == query.OpCall && slices.ContainsFunc(elsewhere, func(name string) bool { return strings.EqualFold(name, node.Name) }) {
+			call = node
+		}
+	})
+	if call != nil {
+		c.warn(call, "%.200s cannot be checked and is left out, because gluedex has no %s()", e, call.Name)
+	}
+	return call == nil
+}
+
+// maxWarnings keeps a reply short, and the search for line numbers linear.
+const maxWarnings = 200
+
+func (c *jobCompiler) warn(at *query.Expr, format string, args ...any) {
+	if len(c.warnings) < maxWarnings {
+		c.warnings = append(c.warnings, c.job.Errorf(at.Pos, format, args...).Error())
+	} else {
+		c.warnings[len(c.warnings)-1] = "and more"
+	}
+}
+
+// bind readies an expression of the job file.
+func (c *jobCompiler) bind(e *query.Expr) (*query.Expr, error) {
+	e, err := c.resolveGangs(e)
+	if err != nil {
+		return nil, err
+	}
+	if e, err = query.Bind(e, c.ad); err != nil {
+		return nil, c.locate(err)
+	}
+	return c.resolveNames(e)
+}
+
+// locate gives an error of [query.Bind] its line and column.
+func (c *jobCompiler) locate(err error) error {
+	var placed interface{ At() (int, string) }
+	if !errors.As(err, &placed) {
+		return err
+	}
+	pos, cause := placed.At()
+	return c.job.Errorf(pos, "%s", cause)
+}
+
+// resolveNames puts in what the language's own names mean, and undefined for unknown ones.
+func (c *jobCompiler) resolveNames(e *query.Expr) (*query.Expr, error) {
+	if e.Op != query.OpField {
+		e, err := mapArgs(e, c.resolveNames)
+		if err == nil && (e.Op == query.OpEq || e.Op == query.OpNe) {
+			e = respell(e)
+		}
+		return e, err
+	}
+	if meaning := c.job.Aliases[e.Name]; meaning != nil {
+		return meaning, nil
+	}
+	if !slices.Contains(c.names, e.Name) {
+		if c.names = append(c.names, e.Name); len(c.names) > maxNames {
+			return nil, fmt.Errorf("the job names more than %d different fields", maxNames)
+		}
+		if !isKnown(c.grid, e.Name) {
+			c.unknown = append(c.unknown, e.Name)
+			if isQuoted(string(c.job.Source), e) {
+				c.warn(e, "%v", unknownName(e.Value.Text(), true))
+			} else {
+				c.warn(e, "no target has %.100s, so it is undefined%s", e.Value.Text(), likeliest(e.Name))
+			}
+		}
+	}
+	if slices.Contains(c.unknown, e.Name) {
+		return job.Literal(query.Value{}), nil
+	}
+	return e, nil
+}

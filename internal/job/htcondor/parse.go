@@ -1,0 +1,129 @@
+package htcondor
+
+import (
+	"strings"
+
+	"github.com/gluedex/gluedex/internal/job"
+)
+
+// command is a line "key = value", with its continuations.
+type command struct {
+	key, value          string
+	offset, valueOffset int
+	// used says that the model or another command's macro has taken it.
+	used bool
+}
+
+// file is a submit file as far as its first queue statement.
+type file struct {
+	*job.Job
+	commands []*command
+	// byKey holds the last command for each key, in lower case and with + for MY.
+	byKey map[string]*command
+	// queues are the offsets of the queue statements.
+	queues   []int
+	expanded int
+	err      error
+}
+
+// line is a logical line, trimmed.
+type line struct {
+	text   string
+	offset int
+}
+
+// lines joins continued lines, and leaves out comments and blank lines.
+func lines(text string) (all []line) {
+	var pending []string
+	offset, start := 0, 0
+	for raw := range strings.Lines(text) {
+		trimmed := strings.TrimSpace(raw)
+		if pending == nil {
+			start = offset + strings.Index(raw, trimmed)
+		}
+		if offset += len(raw); strings.HasPrefix(trimmed, "#") || trimmed == "" && pending == nil {
+			continue
+		}
+		trimmed, continued := strings.CutSuffix(trimmed, `\`)
+		if pending = append(pending, trimmed); !continued || offset == len(text) {
+			all, pending = append(all, line{strings.TrimSpace(strings.Join(pending, "")), start}), nil
+		}
+	}
+	return all
+}
+
+// keyword returns the word that starts a statement, in lower case, or "" for an assignment.
+func keyword(text string) (word, rest string) {
+	end := strings.IndexAny(text+" ", " \t:=")
+	if rest = strings.TrimSpace(text[end:]); strings.HasPrefix(rest, "=") || strings.HasPrefix(rest, "@=") {
+		return "", ""
+	}
+	return strings.ToLower(text[:end]), rest
+}
+
+func parse(j *job.Job) *file {
+	f := &file{Job: j, byKey: map[string]*command{}}
+	all, conditionals := lines(string(j.Source)), 0
+	for i := 0; i < len(all) && f.err == nil; i++ {
+		l := all[i]
+		switch word, rest := keyword(l.text); {
+		case word == "queue":
+			f.queue(l, rest)
+			for open := strings.Contains(rest, "(") && !strings.Contains(rest, ")"); open && i+1 < len(all); open = !strings.HasPrefix(all[i].text, ")") {
+				i++
+			}
+		case f.queues != nil:
+		case word == "if":
+			if conditionals++; conditionals == 1 {
+				f.Unchecked(l.offset, "what stands between this if and its endif")
+			}
+		case word == "endif" && conditionals > 0:
+			conditionals--
+		case conditionals > 0:
+		case word == "include" || word == "use":
+			f.Unchecked(l.offset, "what `"+l.text+"` brings in")
+		default:
+			i += f.assign(l, all[i+1:])
+		}
+	}
+	return f
+}
+
+func (f *file) queue(l line, rest string) {
+	if f.queues = append(f.queues, l.offset); len(f.queues) > 1 {
+		f.Unchecked(l.offset, "what the jobs of a further queue statement need")
+	} else if rest != "" && rest != "1" {
+		f.Aside(l.offset, "all jobs but one of `"+l.text+"`")
+	}
+}
+
+// assign returns how many of the following lines belong to the value, as they do after @=tag.
+func (f *file) assign(l line, following []line) (taken int) {
+	written, value, found := strings.Cut(l.text, "=")
+	c := &command{key: strings.TrimSpace(strings.TrimSuffix(written, "@")), value: strings.TrimSpace(value), offset: l.offset}
+	c.valueOffset = l.offset + len(l.text) - len(c.value)
+	if !found || !job.IsVariableName(strings.ReplaceAll("_"+strings.TrimPrefix(c.key, "+"), ".", "_")) || c.key == "" {
+		f.fail(l.offset, "expected `name = value` or a queue statement, found %.60q", l.text)
+		return 0
+	}
+	if strings.HasSuffix(written, "@") {
+		var pieces []string
+		for ; taken < len(following) && following[taken].text != "@"+c.value; taken++ {
+			pieces = append(pieces, following[taken].text)
+		}
+		c.value, taken = strings.Join(pieces, "\n"), taken+1
+	}
+	if len(c.key) > 3 && strings.EqualFold(c.key[:3], "my.") {
+		c.key = "+" + c.key[3:]
+	}
+	key := strings.ToLower(c.key)
+	c.value = f.withEarlierValue(c, f.byKey[key])
+	f.commands, f.byKey[key] = append(f.commands, c), c
+	return taken
+}
+
+func (f *file) fail(offset int, format string, args ...any) {
+	if f.err == nil {
+		f.err = f.Errorf(offset, format, args...)
+	}
+}

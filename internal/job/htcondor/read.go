@@ -1,0 +1,159 @@
+// Package htcondor reads and writes HTCondor's submit files.
+package htcondor
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/gluedex/gluedex/internal/job"
+	"github.com/gluedex/gluedex/query"
+)
+
+// Recognise reports whether text has a queue statement or, lacking the
+// semicolons of JDL, a command that only a submit file would have.
+func Recognise(text string) bool {
+	likely, semicolon := false, false
+	for l := range strings.Lines(text) {
+		if l = strings.TrimSpace(l); l == "" || l[0] == '#' {
+			continue
+		}
+		if hasPrefix(l, "queue") {
+			if word, _ := keyword(l); word == "queue" && !strings.HasSuffix(l, ";") {
+				return true
+			}
+		}
+		semicolon = semicolon || l[len(l)-1] == ';' || l[0] == '['
+		likely = likely || hasPrefix(l, "request_") || hasPrefix(l, "universe") || hasPrefix(l, "executable") && !strings.Contains(l, `"`)
+	}
+	return likely && !semicolon
+}
+
+func hasPrefix(text, prefix string) bool {
+	return len(text) >= len(prefix) && strings.EqualFold(text[:len(prefix)], prefix)
+}
+
+// Read fills a job from its source.
+func Read(j *job.Job) error {
+	f := parse(j)
+	j.Aliases, j.Ad = machineAttributes, &query.Expr{Op: query.OpRecord}
+	f.readAttributes()
+	f.readNeeds()
+	f.readExpressions()
+	f.readProgram()
+	for _, c := range f.commands {
+		switch key := strings.ToLower(c.key); {
+		case c.used:
+		case slices.ContainsFunc(needPrefixes, func(p string) bool { return strings.HasPrefix(key, p) }):
+			f.Unchecked(c.offset, c.key+" = "+c.value)
+		default:
+			f.Aside(c.offset, "the command "+c.key)
+		}
+	}
+	slices.SortStableFunc(j.Notes, func(a, b job.Note) int { return a.Offset - b.Offset })
+	j.Notes = slices.Compact(j.Notes)
+	return f.err
+}
+
+// needPrefixes start the commands that bear on where a job can run.
+var needPrefixes = []string{
+	"request", "require", "gpus_", "cuda_version", "docker_image", "container_image", "concurrency_limits", "grid_resource", "vm_",
+	"+request", "+require", "+desired", "+undesired", "+singularityimage", "+wantos", "+jobflavour", "+wantwholenode",
+}
+
+// find returns the first of the commands that the file has with a value.
+func (f *file) find(keys ...string) *command {
+	for _, key := range keys {
+		if c := f.byKey[key]; c != nil && c.value != "" {
+			return c
+		}
+	}
+	return nil
+}
+
+// text returns a command's value. It is empty if there is none.
+func (f *file) text(keys ...string) string {
+	c := f.find(keys...)
+	if c == nil {
+		return ""
+	}
+	text, known := f.expand(c, 0)
+	if !known {
+		f.Aside(c.offset, "the macros in "+c.key+" that have a value only at submission")
+	}
+	return text
+}
+
+func (f *file) readProgram() {
+	f.Name = strings.Trim(f.text("batch_name", "jobbatchname"), `"`)
+	f.Executable, f.Directory = f.text("executable"), f.text("remote_initialdir")
+	f.Stdin, f.Stdout, f.Stderr = f.text("input"), f.text("output"), f.text("error")
+	f.Arguments = f.words(f.find("arguments", "args"), " \t")
+	for _, setting := range f.words(f.find("environment", "env"), ";") {
+		name, value, _ := strings.Cut(strings.TrimLeft(setting, " \t"), "=")
+		f.Environment = append(f.Environment, job.Variable{Name: name, Value: value})
+	}
+	if stays := strings.EqualFold(f.text("transfer_executable"), "false"); f.Executable != "" && !stays {
+		f.Inputs = append(f.Inputs, job.FileAt(f.Executable))
+		f.Executable = path.Base(f.Executable)
+	}
+	for _, location := range commaList(f.text("transfer_input_files")) {
+		f.Inputs = append(f.Inputs, job.FileAt(location))
+	}
+	for _, name := range commaList(f.text("transfer_output_files")) {
+		f.Outputs = append(f.Outputs, job.File{Name: name})
+	}
+	f.text("should_transfer_files") // every language stages what is listed
+	switch universe := strings.ToLower(f.text("universe")); universe {
+	case "", "vanilla", "grid", "parallel":
+	default:
+		f.Unchecked(f.find("universe").offset, "support for the "+universe+" universe")
+	}
+}
+
+func commaList(text string) (items []string) {
+	for item := range strings.SplitSeq(text, ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// words reads arguments or variables: in the new syntax if the value is in
+// double quotes, and otherwise cut at the separators.
+func (f *file) words(c *command, separators string) (words []string) {
+	if c == nil {
+		return nil
+	}
+	text := f.text(strings.ToLower(c.key))
+	if !strings.HasPrefix(text, `"`) {
+		return strings.FieldsFunc(strings.ReplaceAll(text, `\"`, `"`), func(r rune) bool { return strings.ContainsRune(separators, r) })
+	}
+	text, closed := strings.CutSuffix(text[1:], `"`)
+	if !closed || strings.Contains(strings.ReplaceAll(text, `""`, ""), `"`) {
+		f.fail(c.valueOffset, `%s that start with a double quote must end with one, and have any other doubled`, c.key)
+	}
+	text = strings.ReplaceAll(text, `""`, `"`)
+	var word []byte
+	quoted, inWord := false, false
+	for i := 0; i < len(text); i++ {
+		switch b := text[i]; {
+		case quoted && strings.HasPrefix(text[i:], "''"):
+			word, i = append(word, b), i+1
+		case b == '\'':
+			quoted, inWord = !quoted, true
+		case quoted || b != ' ' && b != '\t':
+			word, inWord = append(word, b), true
+		case inWord:
+			words, word, inWord = append(words, string(word)), word[:0], false
+		}
+	}
+	if quoted {
+		f.fail(c.valueOffset, "a single quote in %s is never closed", c.key)
+	}
+	if inWord {
+		words = append(words, string(word))
+	}
+	return words
+}

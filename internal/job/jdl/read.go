@@ -1,0 +1,243 @@
+// Package jdl reads and writes gLite's Job Description Language, which is a ClassAd.
+package jdl
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/gluedex/gluedex/internal/job"
+	"github.com/gluedex/gluedex/query"
+)
+
+// Recognise reports whether text starts with a bracket, a comment of JDL's or an attribute.
+func Recognise(text string) bool {
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			name, _, assigns := strings.Cut(line, "=")
+			return line[0] == '[' || line[0] == '/' || assigns && job.IsVariableName(strings.TrimSpace(name))
+		}
+	}
+	return false
+}
+
+// shortestWait is the WMS's default rank.
+var shortestWait = &query.Expr{Op: query.OpNeg, Args: []*query.Expr{
+	{Op: query.OpField, Name: "estimated_wait_s", Value: query.StringValue("estimated_wait_s")},
+}}
+
+// Read fills a job from its source.
+func Read(j *job.Job) (err error) {
+	if j.Ad, err = parse(j.Source); err != nil {
+		return err
+	}
+	job.Walk(j.Ad, modernise)
+	j.Rank = shortestWait
+	j.Notes = make([]job.Note, 0, 4)
+	r := reader{Job: j}
+	for _, a := range j.Ad.Args {
+		if r.attribute(a); r.err != nil {
+			return r.err
+		}
+	}
+	r.finish()
+	return nil
+}
+
+func parse(source job.Source) (*query.Expr, error) {
+	text, bracketed := withoutHashComments(string(source))
+	offset := 0
+	if !bracketed {
+		text, offset = "["+text+"\n]", -1
+	}
+	ad, err := source.ParseExpr(text, offset)
+	switch {
+	case err != nil && (strings.Contains(text, "%(") || strings.Contains(text, "Parameters.")):
+		return nil, fmt.Errorf("%w; this looks like DIRAC's dialect, with placeholders and unquoted text, which gLite JDL does not have", err)
+	case err != nil:
+		return nil, err
+	case ad.Op != query.OpRecord:
+		return nil, source.Errorf(ad.Pos, `a JDL file is one list of attributes, as in [Executable = "run.sh";]`)
+	}
+	return ad, nil
+}
+
+// withoutHashComments blanks what ClassAds do not have, # comments and a
+// semicolon after the closing bracket, and keeps every offset.
+func withoutHashComments(text string) (clean string, bracketed bool) {
+	out := []byte(text)
+	first, last := -1, -1
+	for i := 0; i < len(out); i++ {
+		switch c := out[i]; {
+		case c == '#' || strings.HasPrefix(text[i:], "//"):
+			for ; i < len(out) && out[i] != '\n'; i++ {
+				out[i] = ' '
+			}
+		case strings.HasPrefix(text[i:], "/*"):
+			_, rest, _ := strings.Cut(text[i+2:], "*/")
+			i = len(text) - len(rest) - 1
+		case c > ' ':
+			if last = i; first < 0 {
+				first = i
+			}
+			if c == '"' || c == '\'' {
+				i = closingQuote(text, i)
+			}
+		}
+	}
+	if bracketed = first >= 0 && out[first] == '['; bracketed && out[last] == ';' {
+		out[last] = ' '
+	}
+	return string(out), bracketed
+}
+
+func closingQuote(text string, open int) int {
+	i := open + 1
+	for ; i < len(text) && text[i] != text[open]; i++ {
+		if text[i] == '\\' {
+			i++
+		}
+	}
+	return i
+}
+
+// modernise rewrites a call that only gLite has in terms of ClassAd's own functions.
+func modernise(e *query.Expr) {
+	if e.Op != query.OpCall || len(e.Args) != 2 {
+		return
+	}
+	switch {
+	case strings.EqualFold(e.Name, "member") && e.Args[1].Value.Kind() == query.String:
+		e.Args[0], e.Args[1] = e.Args[1], e.Args[0] // the order that EDG used
+	case strings.EqualFold(e.Name, "fqanMember"):
+		plain := func(fqans *query.Expr) *query.Expr {
+			return job.Call("replaceAll", job.Text("/(Role|Capability)=NULL"), fqans, job.Text(""), job.Text("i"))
+		}
+		e.Name, e.Args = "stringListIMember", []*query.Expr{plain(e.Args[0]), plain(job.Call("join", job.Text(","), e.Args[1])), job.Text(",")}
+	}
+}
+
+// reader holds what only makes sense once all attributes have been seen.
+type reader struct {
+	*job.Job
+	hosts        int64
+	destinations []string
+	submitTo     *query.Expr
+	evaluated    int
+	err          error
+}
+
+func (r *reader) attribute(a *query.Expr) {
+	switch strings.ToLower(a.Name) {
+	case "requirements":
+		r.Requirements = a.Args[0]
+	case "rank":
+		r.Rank = a.Args[0]
+		r.Aside(a.Pos, "the rank")
+	case "fuzzyrank":
+		r.Fuzzy = r.flag(a)
+	case "virtualorganisation", "virtualorganization":
+		r.VO = r.text(a)
+	case "voms_fqan":
+		r.FQANs = r.texts(a)
+	case "jobname":
+		r.Name = r.text(a)
+	case "executable":
+		r.Executable = r.text(a)
+	case "arguments":
+		r.arguments(a)
+	case "environment":
+		for _, setting := range r.texts(a) {
+			name, value, _ := strings.Cut(setting, "=")
+			r.Environment = append(r.Environment, job.Variable{Name: name, Value: value})
+		}
+	case "stdinput":
+		r.Stdin = r.text(a)
+	case "stdoutput":
+		r.Stdout = r.text(a)
+	case "stderror":
+		r.Stderr = r.text(a)
+	case "inputsandbox":
+		for _, location := range r.texts(a) {
+			r.Inputs = append(r.Inputs, job.FileAt(location))
+		}
+	case "outputsandbox":
+		for _, name := range r.texts(a) {
+			r.Outputs = append(r.Outputs, job.File{Name: name})
+		}
+	case "outputsandboxdesturi":
+		r.destinations = r.texts(a)
+	default:
+		r.need(a)
+	}
+}
+
+func (r *reader) need(a *query.Expr) {
+	switch strings.ToLower(a.Name) {
+	case "cpunumber", "nodenumber":
+		r.Slots = r.count(a)
+	case "smpgranularity":
+		r.SlotsPerNode = r.count(a)
+	case "hostnumber":
+		r.hosts = r.count(a)
+	case "wholenodes":
+		r.Exclusive = r.flag(a)
+	case "gpunumber":
+		r.GPUs = r.count(a)
+	case "queuename":
+		r.Queues = r.texts(a)
+	case "submitto":
+		id := &query.Expr{Op: query.OpField, Name: "glueceuniqueid", Value: query.StringValue("GlueCEUniqueID"), Pos: a.Pos}
+		r.submitTo = &query.Expr{Op: query.OpEq, Args: []*query.Expr{id, job.Text(r.text(a))}, Pos: a.Pos}
+	case "type", "jobtype":
+		r.kind(a)
+	case "nodes":
+		r.Unchecked(a.Pos, "what the nodes of a collection or DAG need, beyond the top-level attributes,")
+	case "inputdata", "datarequirements", "dataaccessprotocol", "outputse", "cerequirements", "gpumodel", "micnumber", "batchsystem",
+		"site", "bannedsites", "platform", "cputime", "maxcputime", "numberofprocessors", "tags": // the second line is DIRAC's
+		r.Unchecked(a.Pos, a.String())
+	default:
+		r.Aside(a.Pos, "the attribute "+a.Name)
+	}
+}
+
+func (r *reader) kind(a *query.Expr) {
+	for _, kind := range r.texts(a) {
+		switch strings.ToLower(kind) {
+		case "job", "normal":
+		case "mpich":
+			r.Software = append(r.Software, job.Software{Tag: "MPICH", Relation: "="})
+		case "interactive":
+			r.Outbound = true
+			fallthrough
+		default:
+			r.Aside(a.Pos, "the type "+kind)
+		}
+	}
+}
+
+// arguments splits the string as the shell on the worker node would.
+func (r *reader) arguments(a *query.Expr) {
+	words, active, closed := job.SplitWords(strings.Join(r.texts(a), " "))
+	if r.Arguments = words; !closed {
+		r.Arguments = nil
+		r.Aside(a.Pos, "the arguments, in which a quote is never closed")
+	} else if active {
+		r.Aside(a.Pos, "what a shell would expand or redirect in the arguments, which are passed as they are written")
+	}
+}
+
+func (r *reader) finish() {
+	if r.hosts > 0 {
+		r.SlotsPerNode = max(r.SlotsPerNode, job.DivideUp(max(r.Slots, 1), r.hosts))
+		r.Slots = max(r.Slots, job.Product(r.hosts, r.SlotsPerNode))
+	}
+	if r.submitTo != nil {
+		r.Requirements = job.Join(query.OpAnd, append(job.Conjuncts(r.Requirements), r.submitTo)...)
+	}
+	for i, to := range r.destinations[:min(len(r.destinations), len(r.Outputs))] {
+		if to != r.Outputs[i].Name && to != path.Base(r.Outputs[i].Name) {
+			r.Outputs[i].Location = to
+		}
+	}
+}

@@ -1,0 +1,146 @@
+package jdl
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/gluedex/gluedex/internal/job"
+	"github.com/gluedex/gluedex/query"
+)
+
+// Redirect copies a JDL file, but for where it goes.
+func Redirect(d *job.Draft, j *job.Job, to job.Destination) {
+	ad, _ := parse(j.Source) // as it was written; Read has changed its own copy
+	d.Linef("[")
+	for _, a := range ad.Args {
+		if to == (job.Destination{}) || !slices.Contains([]string{"queuename", "submitto"}, strings.ToLower(a.Name)) {
+			d.Linef("  %s;", a)
+		}
+	}
+	writeDestination(d, to)
+}
+
+func writeDestination(d *job.Draft, to job.Destination) {
+	setText(d, "QueueName", to.Queue)
+	if strings.Contains(to.Endpoint, "/cream-") && !strings.Contains(to.Endpoint, "://") {
+		setText(d, "SubmitTo", to.Endpoint)
+	}
+	d.Linef("]")
+}
+
+// Write writes a job as JDL.
+func Write(d *job.Draft, j *job.Job, to job.Destination) {
+	d.Linef("[")
+	setText(d, "JobName", j.Name)
+	setText(d, "Executable", j.Executable)
+	var words, environment []string
+	for _, a := range d.Arguments(j, func(a string) bool { return !strings.ContainsAny(a, "\n\r`") }, "JDL takes no line break or backquote") {
+		words = append(words, shellWord(a))
+	}
+	setText(d, "Arguments", strings.Join(words, " "))
+	for _, v := range j.Environment {
+		if !job.IsVariableName(v.Name) || strings.ContainsAny(v.Value, "\n\r`$\"\\") {
+			d.Losef("the variable %.100q, which the job wrapper's shell would change", v.Name)
+			continue
+		}
+		environment = append(environment, v.Name+"="+v.Value)
+	}
+	setTexts(d, "Environment", environment)
+	setText(d, "StdInput", j.Stdin)
+	setText(d, "StdOutput", j.Stdout)
+	setText(d, "StdError", j.Stderr)
+	writeSandboxes(d, j)
+	setText(d, "VirtualOrganisation", j.VO)
+	setTexts(d, "VOMS_FQAN", j.FQANs)
+	setCount(d, "CpuNumber", j.Slots)
+	setCount(d, "SMPGranularity", j.SlotsPerNode)
+	setCount(d, "GPUNumber", j.GPUs)
+	if j.Exclusive {
+		d.Linef("  WholeNodes = true;")
+	}
+	if clauses := requirements(d, j); clauses != nil {
+		d.Linef("  Requirements = %s;", strings.Join(clauses, "\n    && "))
+	}
+	writeDestination(d, to)
+	d.LoseAllBut(j, "vo", "gpus", "exclusive", "cputime", "network", "platform", "software")
+}
+
+func writeSandboxes(d *job.Draft, j *job.Job) {
+	var inputs, outputs, destinations []string
+	for _, f := range j.Inputs {
+		from := cmp.Or(f.Location, f.Name)
+		if inputs = append(inputs, from); path.Base(from) != f.Name {
+			d.Losef("the name %.100q for the input %.200q", f.Name, from)
+		}
+	}
+	for _, f := range j.Outputs {
+		outputs, destinations = append(outputs, f.Name), append(destinations, cmp.Or(f.Location, f.Name))
+	}
+	for _, stream := range []string{j.Stdout, j.Stderr} {
+		if stream != "" && !path.IsAbs(stream) && !slices.Contains(outputs, stream) {
+			outputs, destinations = append(outputs, stream), append(destinations, stream)
+		}
+	}
+	setTexts(d, "InputSandbox", inputs)
+	setTexts(d, "OutputSandbox", outputs)
+	if !slices.Equal(outputs, destinations) {
+		setTexts(d, "OutputSandboxDestURI", destinations)
+	}
+}
+
+// requirements states the needs that JDL has no attribute for.
+func requirements(d *job.Draft, j *job.Job) (clauses []string) {
+	add := func(wanted bool, format string, args ...any) {
+		if wanted {
+			clauses = append(clauses, fmt.Sprintf(format, args...))
+		}
+	}
+	add(j.NodeMemoryMB() > 0, "other.GlueHostMainMemoryRAMSize >= %d", j.NodeMemoryMB())
+	add(j.WalltimeS > 0, "other.GlueCEPolicyMaxWallClockTime >= %d", job.DivideUp(j.WalltimeS, 60))
+	add(j.CPUTimeS > 0, "other.GlueCEPolicyMaxCPUTime >= %d", job.DivideUp(j.CPUTimeS, 60))
+	add(j.Platform != "", "other.GlueHostArchitecturePlatformType == %s", job.Text(j.Platform))
+	add(j.Inbound, "other.GlueHostNetworkAdapterInboundIP")
+	add(j.Outbound, "other.GlueHostNetworkAdapterOutboundIP")
+	for _, s := range j.Software {
+		add(s.Relation == "=", "Member(%s, other.GlueHostApplicationSoftwareRunTimeEnvironment)", job.Text(s.Tag))
+		if s.Relation != "=" {
+			d.Losef("the software %s %.100s", s.Relation, s.Tag)
+		}
+	}
+	return clauses
+}
+
+var shellEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`)
+
+// shellWord quotes an argument for the shell of the job wrapper.
+func shellWord(argument string) string {
+	if job.IsPlain(argument) {
+		return argument
+	}
+	return `"` + shellEscaper.Replace(argument) + `"`
+}
+
+func setText(d *job.Draft, name, value string) {
+	if value != "" {
+		d.Linef("  %s = %s;", name, job.Text(value))
+	}
+}
+
+func setTexts(d *job.Draft, name string, values []string) {
+	list := &query.Expr{Op: query.OpList}
+	for _, value := range values {
+		list.Args = append(list.Args, job.Text(value))
+	}
+	if values != nil {
+		d.Linef("  %s = %s;", name, list)
+	}
+}
+
+func setCount(d *job.Draft, name string, n int64) {
+	if n > 0 {
+		d.Linef("  %s = %d;", name, n)
+	}
+}

@@ -1,0 +1,144 @@
+// Package job is the one model that every job language is read into and written
+// from. Each language has a subpackage, and package jobfile lists them.
+package job
+
+import (
+	"path"
+	"strings"
+
+	"github.com/gluedex/gluedex/query"
+)
+
+// Job is what a user wants run, and what it needs. Every field may be zero.
+type Job struct {
+	// Language names the language of Source, the text that the job was read from.
+	Language string
+	Source
+
+	Name        string
+	Executable  string
+	Arguments   []string
+	Environment []Variable
+	// IsScript says that Source itself is the program.
+	IsScript                         bool
+	Stdin, Stdout, Stderr, Directory string
+	Inputs, Outputs                  []File
+
+	VO    string
+	FQANs []string
+	Needs
+
+	// Requirements and Rank are not yet bound. Their names may refer to Ad, the
+	// job's own attributes, and their positions are offsets in Source.
+	Requirements, Rank, Ad *query.Expr
+	// Aliases are the language's own names for what a target has: bound expressions, by lower-case name.
+	Aliases map[string]*query.Expr
+	// Fuzzy asks for a random order that favours high ranks.
+	Fuzzy bool
+	// Weights say how much each benchmark counts in a rank.
+	Weights  map[string]float64
+	Runtimes []Runtime
+
+	// Notes hold all that the text says and the fields above do not.
+	Notes []Note
+}
+
+// Needs are the demands that languages have in common. Zero demands nothing.
+type Needs struct {
+	// Slots counts cores in all, and SlotsPerNode those that must share a node.
+	Slots, SlotsPerNode int64
+	// MemoryMB is for each node, and SlotMemoryMB for each slot. A MB is 2²⁰ bytes.
+	MemoryMB, SlotMemoryMB int64
+	// GPUs and DiskMB are for each node.
+	GPUs, DiskMB        int64
+	WalltimeS, CPUTimeS int64
+	Exclusive           bool
+	Inbound, Outbound   bool
+
+	Platform, OS, OSVersion string
+	Software                []Software
+	Scores                  []Threshold
+	// The target must be one of Hosts and of Queues, and none of the others. A * in a host stands for any text.
+	Hosts, Queues, NotHosts, NotQueues []string
+	// AnyOf lists choices. Of each, at least one alternative must be met.
+	AnyOf [][]Needs
+}
+
+// NodeMemoryMB returns the memory that the job takes on a node, at the least.
+func (n *Needs) NodeMemoryMB() int64 {
+	return max(n.MemoryMB, Product(n.SlotMemoryMB, max(1, n.SlotsPerNode)))
+}
+
+// Nodes returns the number of nodes, or 0 where the job leaves that open.
+func (n *Needs) Nodes() int64 {
+	if n.SlotsPerNode == 0 {
+		return 0
+	}
+	return DivideUp(max(n.Slots, 1), n.SlotsPerNode)
+}
+
+// Software is a tag such as BLAST-2.1, and how a target's version must compare: =, !=, <, <=, > or >=.
+type Software struct {
+	Tag, Relation string
+}
+
+// Threshold bounds a benchmark's score. A bound of 0 is none.
+type Threshold struct {
+	Benchmark string
+	Min, Max  float64
+}
+
+// Runtime says that the job takes so many seconds on a machine with that score.
+type Runtime struct {
+	Benchmark      string
+	Score, Seconds float64
+}
+
+// Variable is a variable of the job's environment.
+type Variable struct {
+	Name, Value string
+}
+
+// File is a file in the job's directory. Location is the URL or the submitter's
+// path that it comes from or goes to, and is empty where that is just Name.
+type File struct {
+	Name, Location string
+}
+
+// FileAt returns the file that a path or URL gives in the job's directory.
+func FileAt(location string) File {
+	if name := path.Base(location); name != location {
+		return File{name, location}
+	}
+	return File{Name: location}
+}
+
+// IsRemote reports whether the file is at a URL, and not with the submitter.
+func (f File) IsRemote() bool {
+	return strings.Contains(f.Location, "://") && !strings.HasPrefix(f.Location, "file://")
+}
+
+// BenchmarkName returns the NAME of bench.NAME for a benchmark as a user spelled
+// it, and what its scores must be multiplied by.
+func BenchmarkName(written string) (name string, scale float64) {
+	words := strings.FieldsFunc(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(written)), "bench."), func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
+	})
+	switch strings.Join(words, "") {
+	case "hs06", "hepspec", "hepspec06", "hepspec2006", "hepscore23", "hs23":
+		return "hs06", 1
+	case "specint2000", "si00", "si2k":
+		return "hs06", 1.0 / 250
+	}
+	return strings.Join(words, "_"), 1
+}
+
+// SplitTag cuts a tag such as APPS/BIO/BLAST-2.1 at its first dash before a digit, as ARC does.
+func SplitTag(tag string) (name, version string) {
+	for i := range len(tag) - 1 {
+		if tag[i] == '-' && tag[i+1] >= '0' && tag[i+1] <= '9' {
+			return tag[:i], tag[i+1:]
+		}
+	}
+	return tag, ""
+}

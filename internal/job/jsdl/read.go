@@ -1,0 +1,156 @@
+// Package jsdl reads and writes the Job Submission Description Language (GFD.136)
+// with its POSIX, HPC Profile and SPMD extensions, and ours for benchmarks.
+package jsdl
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/gluedex/gluedex/internal/job"
+)
+
+// Recognise reports whether text is XML.
+func Recognise(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), "<") }
+
+type reader struct {
+	*job.Job
+	// These give needs once all of the file has been read.
+	nodes, processes, processesPerHost, threads int64
+	totalMemoryMB, cpuTimeEach                  int64
+	err                                         error
+}
+
+// Read fills a job from its source.
+func Read(j *job.Job) error {
+	document, err := parse(j.Source)
+	if err != nil {
+		return err
+	}
+	description := document.find("JobDescription")
+	if description == nil {
+		root := cmp.Or(append(document.children, document)...)
+		return j.Errorf(root.offset, "expected a JobDefinition with a JobDescription, found <%.100s>", root.name)
+	}
+	r := reader{Job: j}
+	for _, e := range description.children {
+		switch e.name {
+		case "JobIdentification", "Application":
+			r.application(e)
+		case "Resources":
+			r.resources(e)
+		case "DataStaging":
+			r.staging(e)
+		case "Benchmarks":
+			r.benchmarks(e)
+		default:
+			r.unchecked(e)
+		}
+	}
+	if sweep := document.find("Sweep"); sweep != nil {
+		r.Aside(sweep.offset, "the parameter sweep")
+	}
+	r.finish()
+	return r.err
+}
+
+func (r *reader) fail(e *element, format string, args ...any) {
+	if r.err == nil {
+		r.err = r.Errorf(e.offset, format, args...)
+	}
+}
+
+func (r *reader) unchecked(e *element) { r.Unchecked(e.offset, "<"+e.name+">") }
+
+func (r *reader) application(parent *element) {
+	texts := map[string]*string{"JobName": &r.Name, "Executable": &r.Executable, "Input": &r.Stdin, "Output": &r.Stdout,
+		"Error": &r.Stderr, "WorkingDirectory": &r.Directory}
+	counts := map[string]*int64{"NumberOfProcesses": &r.processes, "ProcessesPerHost": &r.processesPerHost,
+		"ThreadsPerProcess": &r.threads, "WallTimeLimit": &r.WalltimeS, "CPUTimeLimit": &r.CPUTimeS}
+	for _, e := range parent.children {
+		switch name := e.name; {
+		case name == "POSIXApplication" || name == "HPCProfileApplication" || name == "SPMDApplication":
+			r.application(e)
+		case name == "Argument":
+			r.Arguments = append(r.Arguments, string(e.raw))
+		case name == "Environment":
+			r.Environment = append(r.Environment, job.Variable{Name: e.attribute("name"), Value: string(e.raw)})
+		case e.text() == "" && e.children == nil:
+		case texts[name] != nil:
+			*texts[name] = e.text()
+		case counts[name] != nil:
+			*counts[name] = max(*counts[name], job.RoundUp(r.number(e, e.text())))
+		case name == "MemoryLimit":
+			r.MemoryMB = max(r.MemoryMB, job.RoundUp(r.number(e, e.text())*job.Byte))
+		case name == "ApplicationName" || name == "ApplicationVersion":
+		case name == "SPMDVariation" || strings.HasSuffix(name, "Limit"):
+			r.unchecked(e)
+		default:
+			r.Aside(e.offset, "<"+name+">")
+		}
+		if e.attribute("filesystemName") != "" {
+			r.Aside(e.offset, "the file system that <"+e.name+"> is relative to")
+		}
+	}
+	r.applicationName(parent)
+}
+
+// applicationName takes the name for installed software only where the job brings no executable; otherwise it is a label.
+func (r *reader) applicationName(parent *element) {
+	name := parent.find("ApplicationName")
+	if parent.name != "Application" || name.text() == "" {
+		return
+	}
+	tag := strings.TrimSuffix(name.text()+"-"+parent.find("ApplicationVersion").text(), "-")
+	if r.Executable != "" {
+		r.Unchecked(name.offset, "the application "+tag+", which is taken as a label because the job has an executable,")
+		return
+	}
+	r.Software = append(r.Software, job.Software{Tag: tag, Relation: "="})
+}
+
+func (r *reader) staging(e *element) {
+	if files := slices.IndexFunc(e.children, func(c *element) bool { return c.name == "File" }); files >= 0 {
+		r.Aside(e.offset, "<DataStaging> in a draft's form")
+		return
+	}
+	name := e.find("FileName").text()
+	if source := e.find("Source"); source != nil {
+		r.Inputs = append(r.Inputs, job.File{Name: name, Location: source.find("URI").text()})
+	}
+	if target := e.find("Target"); target != nil {
+		r.Outputs = append(r.Outputs, job.File{Name: name, Location: target.find("URI").text()})
+	}
+	for _, child := range e.children {
+		switch child.name {
+		case "FileName", "Source", "Target", "DeleteOnTermination":
+		default:
+			if child.text() != "overwrite" {
+				r.Aside(child.offset, "<"+child.name+"> of the file "+name)
+			}
+		}
+	}
+}
+
+func (r *reader) number(e *element, text string) float64 {
+	n, ok := job.Number(text)
+	if !ok {
+		r.fail(e, "<%.100s> needs a number from 0 up, with no unit, not %.100q", e.name, text)
+	}
+	return n
+}
+
+func (r *reader) finish() {
+	threads := max(1, r.threads)
+	r.SlotsPerNode = max(r.SlotsPerNode, job.Product(r.processesPerHost, threads), r.threads)
+	r.Slots = max(r.Slots, job.Product(r.processes, threads), job.Product(r.nodes, max(1, r.SlotsPerNode)))
+	if r.nodes > 0 {
+		r.SlotsPerNode = max(r.SlotsPerNode, job.DivideUp(r.Slots, r.nodes))
+	}
+	r.CPUTimeS = max(r.CPUTimeS, r.cpuTimeEach)
+	if nodes := cmp.Or(r.nodes, r.Nodes()); nodes > 0 || r.Slots <= 1 {
+		r.MemoryMB = max(r.MemoryMB, job.DivideUp(r.totalMemoryMB, max(1, nodes)))
+	} else {
+		r.SlotMemoryMB = job.DivideUp(r.totalMemoryMB, r.Slots)
+	}
+}

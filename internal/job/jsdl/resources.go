@@ -1,0 +1,142 @@
+package jsdl
+
+import (
+	"cmp"
+	"math"
+	"strings"
+
+	"github.com/gluedex/gluedex/internal/job"
+)
+
+func (r *reader) resources(parent *element) {
+	amounts := map[string]struct {
+		into *int64
+		unit float64
+	}{
+		"IndividualCPUCount": {&r.SlotsPerNode, 1}, "TotalCPUCount": {&r.Slots, 1}, "Slots": {&r.Slots, 1}, "TotalResourceCount": {&r.nodes, 1},
+		"IndividualPhysicalMemory": {&r.MemoryMB, job.Byte}, "TotalPhysicalMemory": {&r.totalMemoryMB, job.Byte},
+		"IndividualDiskSpace": {&r.DiskMB, job.Byte},
+		"IndividualCPUTime":   {&r.cpuTimeEach, 1}, "TotalCPUTime": {&r.CPUTimeS, 1}, "IndividualWallTime": {&r.WalltimeS, 1},
+	}
+	for _, e := range parent.children {
+		if amount, ok := amounts[e.name]; ok {
+			*amount.into = max(*amount.into, job.RoundUp(r.amount(e)*amount.unit))
+		} else {
+			r.resource(e)
+		}
+	}
+}
+
+// resource reads the standard's elements, and those that ARC and the GIN draft added.
+func (r *reader) resource(e *element) {
+	switch e.name {
+	case "CandidateHosts", "CandidateHost":
+		for _, host := range e.children {
+			r.Hosts = append(r.Hosts, host.text())
+		}
+	case "CandidateTarget":
+		r.resources(e)
+	case "HostName":
+		r.Hosts = append(r.Hosts, e.text())
+	case "QueueName":
+		r.Queues = append(r.Queues, e.text())
+	case "CPUArchitecture", "Platform":
+		if r.Platform = cmp.Or(e.find("CPUArchitectureName"), e).text(); r.Platform == "other" {
+			r.Platform = ""
+			r.unchecked(e)
+		}
+	case "OperatingSystem":
+		r.OS, r.OSVersion = e.find("OperatingSystemName").text(), e.find("OperatingSystemVersion").text()
+		if r.OS == "other" || r.OS == "Unknown" {
+			r.OS = ""
+			r.unchecked(e)
+		}
+	case "OSFamily":
+		r.OS = cmp.Or(r.OS, e.text())
+	case "OSName":
+		r.OS = e.text()
+	case "ExclusiveExecution":
+		r.Exclusive = strings.EqualFold(e.text(), "true") || e.text() == "1"
+	case "RunTimeEnvironment", "RuntimeEnvironment":
+		version := e.find("Version")
+		tag := strings.TrimSuffix(e.find("Name").text()+"-"+cmp.Or(version.find("Exact"), version).text(), "-")
+		if r.Software = append(r.Software, job.Software{Tag: tag, Relation: "="}); version != nil && version.children != nil && version.find("Exact") == nil {
+			r.unchecked(version)
+		}
+	case "Benchmarks":
+		r.benchmarks(e)
+	default:
+		r.unchecked(e)
+	}
+}
+
+// amount returns what a range asks for. These are amounts to be allocated, so a
+// larger node will do: it is the least that the range allows or, where it has
+// only an upper bound, that bound, as UNICORE and ARC read it.
+func (r *reader) amount(e *element) float64 {
+	if e.text() != "" {
+		if e.children != nil {
+			r.Unchecked(e.children[0].offset, "the detail within <"+e.name+">")
+		}
+		return r.number(e, e.text())
+	}
+	least, ceiling := math.Inf(1), 0.0
+	for _, bound := range e.children {
+		switch bound.name {
+		case "Exact", "LowerBoundedRange":
+			least = min(least, r.lowest(bound))
+		case "Range":
+			if lower := bound.find("LowerBound"); lower != nil {
+				least = min(least, r.lowest(lower))
+			} else {
+				r.fail(bound, "<Range> needs a LowerBound and an UpperBound")
+			}
+		case "UpperBoundedRange":
+			ceiling = r.number(bound, bound.text())
+		default:
+			r.fail(bound, "expected Exact, LowerBoundedRange, UpperBoundedRange or Range, found <%.100s>", bound.name)
+		}
+	}
+	if math.IsInf(least, 1) {
+		return ceiling
+	}
+	return least
+}
+
+func (r *reader) lowest(bound *element) float64 {
+	n := r.number(bound, bound.text())
+	if exclusive := bound.attribute("exclusiveBound"); exclusive == "true" || exclusive == "1" {
+		return math.Floor(n) + 1
+	}
+	return n
+}
+
+// benchmarks reads our extension, which docs/jsdl-benchmarks.xsd defines.
+func (r *reader) benchmarks(parent *element) {
+	for _, e := range parent.children {
+		name, scale := job.BenchmarkName(e.attribute("name"))
+		if e.name != "Benchmark" || name == "" || e.children != nil {
+			r.fail(e, `expected an empty <Benchmark name="…"> with min, max or weight`)
+		}
+		t := job.Threshold{Benchmark: name}
+		for _, a := range e.attributes {
+			switch key := a.Name.Local; {
+			case key == "name" || key == "xmlns" || a.Name.Space != "":
+			case key == "min":
+				t.Min = r.number(e, a.Value) * scale
+			case key == "max":
+				t.Max = r.number(e, a.Value) * scale
+			case key == "weight":
+				if r.Weights == nil {
+					r.Weights = map[string]float64{}
+				}
+				r.Weights[name] = r.number(e, a.Value)
+			default:
+				r.fail(e, "<Benchmark> takes name, min, max and weight, not %.100s", key)
+			}
+		}
+		if t.Min > 0 || t.Max > 0 {
+			r.Scores = append(r.Scores, t)
+		}
+	}
+}

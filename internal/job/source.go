@@ -1,0 +1,101 @@
+package job
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/gluedex/gluedex/query"
+)
+
+const (
+	// MaxNesting bounds the brackets, elements and macros within one another.
+	MaxNesting = 50
+	// MaxExpansion bounds the text that a file's variables produce.
+	MaxExpansion = 4 << 20
+
+	maxListed = 100
+)
+
+// Source is the text of a job file. Places in it are byte offsets.
+type Source string
+
+// Place names the line and column of an offset.
+func (s Source) Place(offset int) string {
+	before := string(s[:max(0, min(offset, len(s)))])
+	column := utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1
+	return fmt.Sprintf("line %d, column %d", strings.Count(before, "\n")+1, column)
+}
+
+// Errorf returns an error that starts with a place.
+func (s Source) Errorf(offset int, format string, args ...any) error {
+	return fmt.Errorf("%s: %s", s.Place(offset), fmt.Sprintf(format, args...))
+}
+
+// ParseExpr parses a ClassAd expression that stands at an offset. The positions in the tree are offsets too.
+func (s Source) ParseExpr(text string, offset int) (*query.Expr, error) {
+	e, err := query.Parse(text)
+	if syntax, ok := errors.AsType[*query.SyntaxError](err); ok {
+		return nil, s.Errorf(offset+offsetOf(text, syntax.Line, syntax.Column), "%s", syntax.Message)
+	}
+	if offset != 0 {
+		Walk(e, func(node *query.Expr) { node.Pos += offset })
+	}
+	return e, err
+}
+
+func offsetOf(text string, line, column int) int {
+	rest := text
+	for range line - 1 {
+		_, rest, _ = strings.Cut(rest, "\n")
+	}
+	for range column - 1 {
+		_, size := utf8.DecodeRuneInString(rest)
+		rest = rest[size:]
+	}
+	return len(text) - len(rest)
+}
+
+// Note is something in a job file that the model has no field for.
+type Note struct {
+	Offset int
+	// What names it, as in "the attribute RetryCount".
+	What string
+	// Need says that it bears on where the job can run.
+	Need bool
+}
+
+// Unchecked notes a need that cannot be checked. Matches warn of it, and translations list it.
+func (j *Job) Unchecked(offset int, what string) { j.Notes = append(j.Notes, Note{offset, what, true}) }
+
+// Aside notes a setting that does not bear on a match. Translations list it.
+func (j *Job) Aside(offset int, what string) { j.Notes = append(j.Notes, Note{offset, what, false}) }
+
+// Warnings returns a sentence for each need that a match cannot check.
+func (j *Job) Warnings() []string {
+	warnings := j.describeNotes(true, "%s: %.200s cannot be checked")
+	if j.DiskMB > 0 {
+		warnings = append(warnings, fmt.Sprintf("the need for %d MB of disk cannot be checked", j.DiskMB))
+	}
+	if j.Exclusive {
+		warnings = append(warnings, "the need for exclusive use of nodes cannot be checked")
+	}
+	return warnings
+}
+
+func (j *Job) describeNotes(onlyNeeds bool, format string) (lines []string) {
+	n := 0
+	for _, note := range j.Notes {
+		if onlyNeeds && !note.Need {
+			continue
+		}
+		if n++; n <= maxListed {
+			lines = append(lines, fmt.Sprintf(format, j.Place(note.Offset), note.What))
+		}
+	}
+	if n > maxListed {
+		lines = append(lines, fmt.Sprintf("and %d more", n-maxListed))
+	}
+	return lines
+}
