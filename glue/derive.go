@@ -99,6 +99,9 @@ func (d *deriver) report(n *node, place int, code, format string, args ...any) {
 }
 
 func (d *deriver) reportFault(n *node, place int, why *fault, attribute, text string) {
+	if !d.doc.InGLUE() && (!isKnownText(text) || text == "unknown" || text == "999999999") {
+		return // an importer wrote it, where the schema demands what the site's format does not have
+	}
 	d.report(n, place, why.code, "%s %s %s, so it counts as unknown", attribute, quote(text), why.reason)
 }
 

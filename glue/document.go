@@ -88,6 +88,12 @@ func (d *Document) Usable() bool {
 	return false
 }
 
+// InGLUE reports whether the site wrote the entries, in some rendering of GLUE.
+// If not, an importer made them from another format.
+func (d *Document) InGLUE() bool {
+	return d.Format == "" || d.Format == "ldif" || strings.HasPrefix(d.Format, "glue2")
+}
+
 // line returns the line of an entry's attribute, or of its DN for place -1. It is 0 if unknown.
 func (d *Document) line(entry, place int) int {
 	if entry < 0 || entry >= len(d.lines) {

@@ -209,8 +209,8 @@ func (d *deriver) bestState(attribute string, states []string, endpoints []*node
 
 // glue2Schema names the format that the entries were made from, unless that was a rendering of GLUE.
 func (d *deriver) glue2Schema() string {
-	if format := d.doc.Format; format != "" && format != "ldif" && !strings.HasPrefix(format, "glue2") {
-		return format
+	if d.doc.InGLUE() {
+		return "glue2"
 	}
-	return "glue2"
+	return d.doc.Format
 }

@@ -67,6 +67,9 @@ func (w *Writer) Add(parent glue.DN, e *Entry) glue.DN {
 	if w.err != nil {
 		return parent
 	}
+	if !w.doc.InGLUE() {
+		e.complete()
+	}
 	id := e.id()
 	dn := parent.Child(id.Name, id.Value)
 	w.written += len(dn)
