@@ -96,7 +96,7 @@ func (c Client) Copy(ctx context.Context, w io.Writer, address string, otherBase
 	c.Timeout, c.MaxBytes = cmp.Or(c.Timeout, DefaultTimeout), cmp.Or(c.MaxBytes, DefaultMaxBytes)
 	ctx, cancel := context.WithTimeoutCause(ctx, c.Timeout, faultf("the reply was not complete after %v", c.Timeout))
 	defer cancel()
-	if IsLDAP(u) {
+	if w = (sink{w}); IsLDAP(u) {
 		err = c.copyLDAP(ctx, w, u, otherBases)
 	} else {
 		err = c.copyHTTP(ctx, w, u)
@@ -116,6 +116,17 @@ func (c Client) dialer() *net.Dialer {
 		d.Control = c.Guard.control
 	}
 	return d
+}
+
+// sink keeps a failure to write from being taken for the server's.
+type sink struct{ w io.Writer }
+
+func (s sink) Write(p []byte) (int, error) {
+	n, err := s.w.Write(p)
+	if err != nil {
+		err = faultf("keeping the reply: %v", err)
+	}
+	return n, err
 }
 
 // limited fails, rather than ends, past its limit.

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -48,7 +49,7 @@ func (c Client) copyHTTP(ctx context.Context, w io.Writer, u *url.URL) error {
 	}
 	buffered := bufio.NewReader(&limited{r: reply.Body, limit: c.MaxBytes})
 	var body io.Reader = buffered
-	if magic, err := buffered.Peek(2); err != nil && err != io.EOF {
+	if magic, err := buffered.Peek(2); err != nil && !errors.Is(err, io.EOF) {
 		return err
 	} else if bytes.Equal(magic, []byte{0x1f, 0x8b}) {
 		if body, err = gzip.NewReader(buffered); err != nil {

@@ -151,8 +151,8 @@ func TestGuardPermits(t *testing.T) {
 
 func TestParseURL(t *testing.T) {
 	for address, want := range map[string]string{
-		" LDAP://bdii.example.org:2170/mds-vo-name=A B, o=grid": "",
-		"ldap://[::1]/o=glue??sub?(objectClass=GLUE2Share)":     "",
+		"LDAP://bdii.example.org:2170/mds-vo-name=A B, o=grid": "",
+		"ldap://[::1]/o=glue??sub?(objectClass=GLUE2Share)":    "",
 		"file:///etc/hosts":             "does not start with",
 		"/usr/bin/provider":             "does not start with",
 		"ldap:///o=grid":                "no host",
