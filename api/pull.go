@@ -1,3 +1,121 @@
 package api
 
-var pullRoutes []route
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gluedex/gluedex/client/wire"
+	"github.com/gluedex/gluedex/internal/catalog"
+	"github.com/gluedex/gluedex/internal/charset"
+	"github.com/gluedex/gluedex/internal/refusal"
+	"github.com/gluedex/gluedex/internal/registry"
+	"github.com/gluedex/gluedex/internal/strictjson"
+	"github.com/gluedex/gluedex/internal/suggest"
+)
+
+var pullRoutes = []route{
+	{"GET", "/v1/pulls", reads, nil, (*server).listPulls},
+	{"GET", "/v1/pulls/{name}", reads, nil, (*server).getPull},
+	{"PUT", "/v1/pulls/{name}", writes, nil, (*server).putPull},
+	{"DELETE", "/v1/pulls/{name}", writes, nil, (*server).deletePull},
+}
+
+func (s *server) putPull(c *call) error {
+	name := c.pathValue("name")
+	if c.err != nil {
+		return c.err
+	}
+	body, id, err := c.readAll(registry.MaxBytes)
+	if err != nil {
+		return err
+	}
+	var request wire.PullRequest
+	if !strings.HasPrefix(strings.TrimSpace(charset.Decode(body)), "{") {
+		_, err = s.Node.RegisterList(c.r.Context(), id, name, body)
+	} else if err = refusal.Malformed.Wrap(strictjson.Unmarshal(body, &request)); err == nil {
+		_, err = s.Node.Register(c.r.Context(), id, name, request.URL, request.List)
+	}
+	if err != nil {
+		return err
+	}
+	return c.reply(describePulls(s.Node.View(), name))
+}
+
+func (s *server) deletePull(c *call) error {
+	name := c.pathValue("name")
+	return c.write(func(id string) (uint64, error) { return s.Node.Unregister(c.r.Context(), id, name) })
+}
+
+func (s *server) listPulls(c *call) error {
+	view, err := s.view(c)
+	if err != nil {
+		return err
+	}
+	return c.reply(describePulls(view, ""))
+}
+
+func (s *server) getPull(c *call) error {
+	name := c.pathValue("name")
+	view, err := s.view(c)
+	if err != nil {
+		return err
+	}
+	if view.Pull(name) != nil || view.List(name) != nil {
+		return c.reply(describePulls(view, name))
+	}
+	var names []string
+	for _, l := range view.Lists() {
+		names = append(names, l.Name)
+	}
+	for _, p := range view.Pulls() {
+		names = append(names, p.Name)
+	}
+	return refusal.NotFound.Errorf("there is no pulled source or list named %.200s%s", name, suggest.DidYouMean(name, names))
+}
+
+// describePulls describes what has this name, or with no name everything.
+func describePulls(view *catalog.View, name string) wire.Pulls {
+	reply := wire.Pulls{Revision: view.Revision, Lists: []wire.PullList{}, Pulls: []wire.Pull{}}
+	for _, l := range view.Lists() {
+		if name == "" || l.Name == name {
+			reply.Lists = append(reply.Lists, describeList(l))
+		}
+	}
+	for _, p := range view.Pulls() {
+		if name == "" || p.Name == name || p.List == name {
+			pull := wire.Pull{PullStatus: pullStatus(&p.Registration), List: p.List}
+			// The source of a poll that is still being recorded is also newer, but only for a moment.
+			if s := view.Source(p.Name); s != nil && s.Revision > max(p.Revision, p.Since) && !s.Stale && time.Since(s.Pushed) > time.Second {
+				pull.State = "pushed"
+			}
+			reply.Pulls = append(reply.Pulls, pull)
+		}
+	}
+	return reply
+}
+
+func describeList(l *catalog.List) wire.PullList {
+	list := wire.PullList{
+		PullStatus: pullStatus(&l.Registration), Format: l.Content.Format, Sources: len(l.Content.Sources),
+		HiddenSites: map[string]string{}, Outages: []wire.Outage{}, Problems: append([]string{}, l.Content.Problems...),
+	}
+	maps.Copy(list.HiddenSites, l.Content.Hidden)
+	for _, host := range slices.Sorted(maps.Keys(l.Content.Outages)) {
+		for _, o := range l.Content.Outages[host] {
+			list.Outages = append(list.Outages, wire.Outage{Host: host, Service: o.Service, Start: time.Unix(o.Start, 0).UTC(), End: time.Unix(o.End, 0).UTC()})
+		}
+	}
+	return list
+}
+
+func pullStatus(r *catalog.Registration) wire.PullStatus {
+	status := wire.PullStatus{Name: r.Name, URL: r.URL, State: "ok", LastSuccess: r.Succeeded, LastError: r.Error, LastErrorAt: r.Failed}
+	if r.Failing() {
+		status.State = "failing"
+	} else if r.Succeeded.IsZero() {
+		status.State = "pending"
+	}
+	return status
+}
