@@ -66,7 +66,7 @@ func SpansNodes(name string) bool {
 }
 
 var (
-	notInName  = regexp.MustCompile(`[^\pL\pN]+`)
+	notInName  = regexp.MustCompile(`[ _./:()+-]+`)
 	validName  = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
 	nodeSuffix = regexp.MustCompile(`^(.+)_n([1-9][0-9]{0,6})$`)
 )

@@ -31,7 +31,7 @@ func readOSU(text string, into *Report) error {
 		if title == nil {
 			continue
 		}
-		run, name := benchmark.Run{Tool: "OSU " + title[3]}, benchmark.CleanName(title[1]+" "+title[2])
+		run, name := benchmark.Run{Tool: "OSU " + title[3]}, benchmark.CleanName(title[1]+" "+strings.ReplaceAll(title[2], ",", " "))
 		if standard, ok := osuNames[name]; ok {
 			name = standard
 		}

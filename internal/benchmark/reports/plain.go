@@ -29,10 +29,13 @@ type plainResult struct {
 
 var (
 	plainJSONStart = regexp.MustCompile(`(?i)^\s*(?:\[\s*)?\{\s*"(?:id|name|value|unit|level|better|ran_at|cores|nodes|tool)"`)
+	replyStart     = regexp.MustCompile(`^\s*\{\s*"(?:revision|results)"`)
 	jsonStart      = regexp.MustCompile(`^\s*(?:\{|\[\s*[{\]])`)
 )
 
-func isPlainJSON(text string) bool  { return plainJSONStart.MatchString(text) }
+func isPlainJSON(text string) bool {
+	return plainJSONStart.MatchString(text) || replyStart.MatchString(text)
+}
 func startsAsJSON(text string) bool { return jsonStart.MatchString(text) }
 
 func readPlainJSON(text string, into *Report) error {
@@ -40,6 +43,13 @@ func readPlainJSON(text string, into *Report) error {
 	var target any = &list[0]
 	if strings.HasPrefix(strings.TrimSpace(text), "[") {
 		target = &list
+	} else if replyStart.MatchString(text) { // as gluedex bench run --no-push --json prints
+		list, target = nil, &struct {
+			Results  *[]plainResult  `json:"results"`
+			Revision json.RawMessage `json:"revision"`
+			Problems json.RawMessage `json:"problems"`
+			DryRun   bool            `json:"dry_run"`
+		}{Results: &list}
 	}
 	if strings.Count(text, "{") > 10*maxResults {
 		return errTooMany
@@ -80,7 +90,7 @@ func (r *Report) addPlain(place string, p plainResult) error {
 var resultColumns = headings(map[string]string{
 	"name": "name benchmark", "value": "value score result", "unit": "unit units", "level": "level", "better": "better direction",
 	"ran_at": "ranat date timestamp", "cores": "cores ncores", "nodes": "nodes nnodes", "tool": "tool", "valid": "valid",
-	"place": "site host environment",
+	"place": "site host environment", "id": "id",
 })
 
 func readPlainCSV(s *sheet, into *Report) error {
@@ -93,14 +103,19 @@ func readPlainCSV(s *sheet, into *Report) error {
 	if len(s.ignored) > 0 {
 		into.warn("ignored-column", "these columns are not read: %.200s", strings.Join(s.ignored, ", "))
 	}
+	var dates []string
 	for _, row := range s.rows {
+		dates = append(dates, row.cells["ran_at"])
+	}
+	settleDateOrder(dates)
+	for i, row := range s.rows {
 		place := fmt.Sprintf("line %d", row.line)
 		if here, first := row.cells["place"], s.rows[0].cells["place"]; !strings.EqualFold(here, first) {
 			return fmt.Errorf("%s is for %.100q and the first row for %.100q, but all results of one post are for the same hardware: post them apart", place, here, first)
 		}
 		p := plainResult{
 			Name: row.cells["name"], Unit: row.cells["unit"], Level: row.cells["level"], Better: row.cells["better"],
-			RanAt: row.cells["ran_at"], Tool: row.cells["tool"],
+			RanAt: dates[i], Tool: row.cells["tool"],
 		}
 		value, valueErr := s.number(row, "value")
 		cores, coresErr := s.count(row, "cores")

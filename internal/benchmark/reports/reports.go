@@ -76,10 +76,12 @@ var errTooMany = fmt.Errorf("there are more than %d results; post fewer at a tim
 var (
 	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ", "\ufeff", "")
 	colours  = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
+	fences   = regexp.MustCompile("```[a-z]*")
 )
 
+// decode drops what a terminal or a paste adds to text, and keeps its lines where they are.
 func decode(output []byte) string {
-	return colours.ReplaceAllString(lineEnds.Replace(charset.Decode(output)), "")
+	return fences.ReplaceAllString(colours.ReplaceAllString(lineEnds.Replace(charset.Decode(output)), ""), "")
 }
 
 func (r *Report) read(text string) error {

@@ -12,6 +12,8 @@ const (
 	maxTableRows   = 50_000
 	maxModelBytes  = 200
 	maxRowProblems = 100
+	// maxPerCore is several times the best core's HS06, and less than most machines'.
+	maxPerCore = 200
 )
 
 // tableScores are the scores that a table can give.
@@ -76,6 +78,9 @@ func readTableRow(s *sheet, row sheetRow) (benchmark.Row, error) {
 		if err != nil {
 			return read, err
 		}
+	}
+	if perCore := read.Scores["hs06"]; perCore > maxPerCore {
+		return read, fmt.Errorf("%g is too high for one core; put a whole machine's score under Score, beside its Ncores", perCore)
 	}
 	if len(read.Scores) == 0 {
 		return read, errors.New("there is no score per core (Score/Ncores or hs06), nor a machine's Score with its Ncores")

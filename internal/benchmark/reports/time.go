@@ -2,6 +2,7 @@ package reports
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -17,6 +18,28 @@ var timeLayouts = func() []string {
 	}
 	return layouts
 }()
+
+var slashedDate = regexp.MustCompile(`^(\d\d?)/(\d\d?)/(\d{4})\b`)
+
+// settleDateOrder puts the year first in dates such as 04/03/2025, if others among them show whether the day or the month leads.
+func settleDateOrder(dates []string) {
+	var dayLeads, monthLeads bool
+	for _, date := range dates {
+		if m := slashedDate.FindStringSubmatch(date); m != nil {
+			dayLeads, monthLeads = dayLeads || number(m[1]) > 12, monthLeads || number(m[2]) > 12
+		}
+	}
+	if dayLeads == monthLeads {
+		return
+	}
+	order := "$3-$1-$2"
+	if dayLeads {
+		order = "$3-$2-$1"
+	}
+	for i, date := range dates {
+		dates[i] = slashedDate.ReplaceAllString(date, order)
+	}
+}
 
 // ParseTime reads a date, with or without a time of day. One with no offset is
 // taken for UTC, and an empty text gives the zero time.
