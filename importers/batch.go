@@ -39,6 +39,9 @@ func documentOf(describe func(string) (*batch.Description, error)) func(string) 
 		if err != nil {
 			return nil, err
 		}
+		if d.Sites[0].Name == "" && d.Sites[0].Services[0].Endpoints == nil {
+			d.Report(0, "no-host", "a batch system does not know its site's name, endpoint or VOs; give them in a site file, before its output")
+		}
 		return d.Document()
 	}
 }

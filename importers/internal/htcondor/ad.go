@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gluedex/gluedex/importers/internal/batch"
+	"github.com/gluedex/gluedex/internal/schema"
 	"github.com/gluedex/gluedex/query"
 )
 
@@ -19,9 +20,7 @@ const (
 // ad has some 500 others, which are neither parsed nor kept.
 var wanted = func() map[string]bool {
 	names := map[string]bool{}
-	for name := range strings.FieldsSeq(`MyType Name Machine State Cpus TotalCpus TotalMemory TotalGPUs Offline BackfillSlot
-		PartitionableSlot Arch OpSys OpSysName OpSysMajorVer grid_resource HTCondorCEVersion OSG_ResourceGroup
-		OSG_BatchSystems OSG_ResourceCatalog TotalRunningJobs TotalIdleJobs`) {
+	for _, name := range schema.CondorAttributes {
 		names[strings.ToLower(name)] = true
 	}
 	return names

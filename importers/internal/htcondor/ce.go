@@ -3,6 +3,7 @@ package htcondor
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/gluedex/gluedex/importers/internal/batch"
@@ -77,7 +78,7 @@ func (r *reader) addCatalog(c *ce, a *ad) error {
 		pool.Nodes = append(pool.Nodes, kind)
 		c.service.Queues = append(c.service.Queues, synth.Queue{
 			Name: transform.text("set_remote_queue"), Share: kind.Name, Nodes: []string{kind.Name}, State: "production",
-			VOs: allowedVOs(item), MaxWalltimeS: 60 * item.size("MaxWallTime"), Line: a.line,
+			VOs: allowedVOs(item), MaxWalltimeS: r.maxWalltime(item), Line: a.line,
 		})
 		if err := cmp.Or(item.err, transform.err, r.countTarget()); err != nil {
 			return err
@@ -87,6 +88,15 @@ func (r *reader) addCatalog(c *ce, a *ad) error {
 		c.service.Pools = []synth.Pool{pool}
 	}
 	return nil
+}
+
+// maxWalltime reads minutes, of which 0 is OSG's way to give no limit.
+func (r *reader) maxWalltime(item *ad) int64 {
+	minutes := item.size("MaxWallTime")
+	if minutes == 0 {
+		return 0
+	}
+	return synth.Published{Name: "MaxWallTime", Text: strconv.FormatInt(minutes, 10), Line: item.line, Problems: &r.Problems}.Limit(60)
 }
 
 func allowedVOs(item *ad) []string {

@@ -1,0 +1,140 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gluedex/gluedex/client"
+	"github.com/gluedex/gluedex/internal/fetch"
+	"github.com/gluedex/gluedex/internal/site"
+)
+
+// exporter holds the flags of export.
+type exporter struct {
+	remote
+	source, state                  string
+	url, providers, file, siteFile string
+	slurm, htcondor, htcondorCE    bool
+	ca, cert, key                  string
+	interval, timeout              time.Duration
+	once                           bool
+}
+
+func init() { register(forSites, exportCommand()) }
+
+func exportCommand() *cobra.Command {
+	var e exporter
+	cmd := &cobra.Command{
+		Use:   "export --source NAME [flags] [-- COMMAND [ARG]...]",
+		Short: "Keep a site's source up to date",
+		Long: `Read the site's information and push it, again and again until stopped. Data that
+has not changed costs only a heartbeat, and a read that fails is never pushed.
+A COMMAND is run with no shell. HTTPS_PROXY and NO_PROXY are honoured.`,
+		Example: `  gluedex export --source MY-SITE --url ldap://localhost:2170
+  gluedex export --source MY-SITE --url https://ce.example.org/arex
+  gluedex export --source MY-SITE --site-file site.yaml --slurm --once
+  gluedex export --source MY-SITE --site-file site.yaml -- sinfo --json`,
+		RunE: e.withClient(e.run),
+	}
+	e.addFlags(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&e.source, "source", "", "the source's `name`")
+	flags.StringVar(&e.url, "url", "", "read a BDII at an ldap:// `URL`, or an ARC CE or any document at an https:// one")
+	flags.StringVar(&e.providers, "providers", "", "read a BDII's `folder` of static files, providers and plugins, such as /var/lib/bdii/gip")
+	flags.BoolVar(&e.slurm, "slurm", false, "read Slurm's partitions and nodes, with scontrol")
+	flags.BoolVar(&e.htcondor, "htcondor", false, "read an HTCondor pool's slots, with condor_status")
+	flags.BoolVar(&e.htcondorCE, "htcondor-ce", false, "read an HTCondor-CE's ad, with condor_ce_status")
+	flags.StringVar(&e.file, "file", "", "read a `file` in any format")
+	flags.StringVar(&e.siteFile, "site-file", "", "lay a site `file` over a batch system's output, or read it alone")
+	flags.BoolVar(&e.once, "once", false, "export once and exit, with status 1 if that failed")
+	flags.DurationVar(&e.interval, "interval", 2*time.Minute, "the time between exports, give or take a tenth")
+	flags.DurationVar(&e.timeout, "timeout", fetch.DefaultTimeout, "the longest that a read, or a push, may take")
+	flags.StringVar(&e.state, "state", "", "the `file` that remembers the last push between runs (default: in the user's cache folder)")
+	flags.StringVar(&e.ca, "ca", "", "a `folder` or PEM file of CAs to trust beside the system's (default $X509_CERT_DIR, or "+fetch.GridCAFolder+")")
+	flags.StringVar(&e.cert, "cert", "", "a client certificate `file`, in PEM")
+	flags.StringVar(&e.key, "key", "", "the `file` with its key, if that is not the same")
+	return cmd
+}
+
+func (e *exporter) run(cmd *cobra.Command, c *client.Client, args []string) error {
+	switch {
+	case e.source == "":
+		return errors.New("give --source NAME: the name under which the cluster keeps this site's data")
+	case e.interval <= 0 || e.timeout <= 0:
+		return errors.New("--interval and --timeout must be more than 0")
+	case len(args) > 0 && cmd.ArgsLenAtDash() != 0:
+		return fmt.Errorf("put -- before a command to run, or give %s with --file", args[0])
+	}
+	tls, err := fetch.TLSConfig(e.ca, e.cert, e.key)
+	if err != nil {
+		return err
+	}
+	input, err := e.input(fetch.Client{TLS: tls, Proxy: true, Timeout: e.timeout}, args)
+	if err != nil {
+		return err
+	}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	// A connection that is kept would go on with a certificate that has been renewed since.
+	transport.TLSClientConfig, transport.DisableKeepAlives = tls.Clone(), true
+	// Following a redirect would turn the push into a GET, whose reply looks like success.
+	c.HTTP = &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	if !cmd.Flags().Changed("state") {
+		e.state = site.DefaultStateFile(e.source, e.urls())
+	}
+	x := site.Exporter{
+		Source: e.source, Input: input, Client: c, Timeout: e.timeout, StateFile: e.state, HasSiteFile: e.siteFile != "",
+		Logger: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)),
+	}
+	if !e.once {
+		x.Run(cmd.Context(), e.interval)
+		return nil
+	}
+	result, err := x.Once(cmd.Context())
+	if err != nil {
+		return err
+	}
+	if result.Report == nil {
+		_, err := fmt.Fprintf(cmd.OutOrStdout(), "Nothing has changed, so a heartbeat renewed %s at revision %d.\n", e.source, result.Revision)
+		return err
+	}
+	return new(output).printReport(cmd, result.Report)
+}
+
+// input returns the one thing that the flags say to read, after the site file if there is one.
+func (e *exporter) input(reader fetch.Client, command []string) (site.Input, error) {
+	var inputs, condor []site.Input
+	add := func(to *[]site.Input, given bool, input site.Input) {
+		if given {
+			*to = append(*to, input)
+		}
+	}
+	add(&condor, e.htcondorCE, site.HTCondorCE())
+	add(&condor, e.htcondor, site.HTCondor())
+	add(&inputs, condor != nil, site.Join(condor...))
+	add(&inputs, e.slurm, site.Slurm())
+	add(&inputs, e.providers != "", site.Providers(e.providers))
+	add(&inputs, e.file != "", site.File(e.file))
+	add(&inputs, e.url != "", site.URL(reader, e.url))
+	if len(command) > 0 {
+		inputs = append(inputs, site.Command(command[0], command[1:]...))
+	}
+	if _, err := fetch.ParseURL(e.url); err != nil && e.url != "" {
+		return nil, fmt.Errorf("--url: %w", err)
+	}
+	switch {
+	case len(inputs) > 1:
+		return nil, errors.New("one exporter reads one thing; for more, run one for each, with a --source of its own")
+	case inputs == nil && e.siteFile == "":
+		return nil, errors.New("say what to read: --url, --providers, --slurm, --htcondor, --htcondor-ce, --file, --site-file or -- COMMAND")
+	}
+	if e.siteFile != "" {
+		inputs = slices.Insert(inputs, 0, site.File(e.siteFile))
+	}
+	return site.Join(inputs...), nil
+}

@@ -1,0 +1,58 @@
+package site
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+	"time"
+)
+
+const (
+	// lingerTime is how long a command's children may keep its output open after it has ended.
+	lingerTime = 5 * time.Second
+	// maxComplaintBytes is how much of the end of standard error is kept for a message.
+	maxComplaintBytes = 500
+)
+
+// Command runs a program, with no shell, and reads its standard output. It must print something and exit with 0.
+func Command(program string, args ...string) Input {
+	return func(ctx context.Context) ([]byte, error) {
+		out, err := run(ctx, program, args...)
+		if err == nil && len(bytes.TrimSpace(out)) == 0 {
+			return nil, fmt.Errorf("%s printed nothing", program)
+		}
+		return out, err
+	}
+}
+
+func run(ctx context.Context, program string, args ...string) ([]byte, error) {
+	var stdout boundedBuffer
+	var stderr tail
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, lingerTime
+	killWithChildren(cmd)
+	switch err := cmd.Run(); {
+	case err == nil:
+		return stdout.bytes, nil
+	case ctx.Err() != nil:
+		return nil, fmt.Errorf("%s was stopped: %w", program, context.Cause(ctx))
+	case errors.Is(err, exec.ErrWaitDelay):
+		return nil, fmt.Errorf("%s ended, but left a process that holds its output open", program)
+	case len(bytes.TrimSpace(stderr)) > 0:
+		return nil, fmt.Errorf("%s failed (%w): %s", program, err, strings.Join(strings.Fields(string(stderr)), " "))
+	default:
+		return nil, fmt.Errorf("%s failed: %w", program, err)
+	}
+}
+
+// tail keeps the end of what is written to it.
+type tail []byte
+
+func (t *tail) Write(p []byte) (int, error) {
+	*t = append(*t, p...)
+	*t = (*t)[max(0, len(*t)-maxComplaintBytes):]
+	return len(p), nil
+}
