@@ -93,7 +93,7 @@ func (e entry) changed(change entry) entry {
 		name := nameOf(line)
 		isGiven := func(other string) bool { return valueOf(other) == valueOf(line) }
 		switch {
-		case deleted[name] && (added[name] || given[name] == nil || slices.ContainsFunc(given[name], isGiven)), done[name]:
+		case deleted[name] && (given[name] == nil || slices.ContainsFunc(given[name], isGiven)), done[name]:
 		case given[name] != nil && (replaced[name] || given["changetype"] == nil):
 			result, done[name] = append(result, given[name]...), true
 		default:

@@ -72,7 +72,7 @@ func Read(text string) (f *File, output string, err error) {
 	}
 	own := text[:end]
 	if isJSON(own) {
-		own = strings.ReplaceAll(own, "\t", " ") // YAML reads all other JSON
+		own = strings.NewReplacer("\t", " ", `\\`, `\\`, `\/`, "/").Replace(own) // YAML reads all other JSON
 	}
 	var root, next yaml.Node
 	d := yaml.NewDecoder(strings.NewReader(own))

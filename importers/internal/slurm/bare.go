@@ -27,9 +27,9 @@ func (c *cluster) addBare(service *synth.Service, bare []*partition) error {
 				Name: pool, LRMS: lrms, TotalSlots: p.totalCPUs, Line: p.line,
 				Nodes: []synth.NodeKind{{Name: pool, Count: p.totalNodes, Line: p.line}},
 			})
-			for _, host := range hosts {
-				poolOf[host] = pool
-			}
+		}
+		for _, host := range hosts {
+			poolOf[host] = cmp.Or(poolOf[host], pool)
 		}
 		q := c.queue(p, pool)
 		if q.State == "production" && p.totalCPUs != nil && *p.totalCPUs == 0 {

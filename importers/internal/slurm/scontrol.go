@@ -3,6 +3,7 @@ package slurm
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -94,6 +95,9 @@ type textReader struct {
 	closes map[*recordType]bool
 }
 
+// endsInLimit matches the one closing key whose value is read.
+var endsInLimit = regexp.MustCompile(`(?i)MaxMemPerNode=\d*$`)
+
 func (c *cluster) readText(text string) error {
 	t, number := textReader{cluster: c, closes: map[*recordType]bool{}}, 0
 	for line := range strings.Lines(text) {
@@ -101,6 +105,9 @@ func (c *cluster) readText(text string) error {
 		if err := t.readLine(number, line); err != nil {
 			return err
 		}
+	}
+	if endsInLimit.MatchString(text[max(0, len(text)-50):]) {
+		return fmt.Errorf("line %d: the output ends in a number with no line feed, so it may be cut short", number)
 	}
 	return t.finish(!strings.HasSuffix(text, "\n"))
 }

@@ -52,7 +52,9 @@ type cluster struct {
 }
 
 var (
-	textStart = regexp.MustCompile(`(?i)^(PartitionName|NodeName)=`)
+	textStart = regexp.MustCompile(`(?i)^(PartitionName|NodeName|ReservationName)=`)
+	// table matches what sinfo prints by default.
+	table = regexp.MustCompile(`(?m)^(PARTITION +AVAIL|NODELIST +NODES) `)
 	// Each version of Slurm starts its JSON with another of these keys.
 	jsonStart = regexp.MustCompile(`^\{\s*"((nodes|partitions|sinfo)"\s*:\s*\[|(meta|errors|warnings|last_update)")`)
 	jsonMark  = regexp.MustCompile(`"([Ss]lurm|sinfo|partitions|real_memory|error_number)"\s*:|openapi/`)
@@ -60,6 +62,9 @@ var (
 
 // Recognise reports whether a text is Slurm's, even if it is broken.
 func Recognise(text string) bool {
+	if table.MatchString(batch.Glance(text)) {
+		return true
+	}
 	text = strings.TrimSpace(text[batch.Start(text):])
 	if m := jsonStart.FindStringSubmatch(batch.Glance(text)); m != nil {
 		return m[2] != "" || jsonMark.MatchString(text[:min(len(text), 16<<10)])
@@ -69,6 +74,9 @@ func Recognise(text string) bool {
 
 // Read reads the output of one or more commands, all in text or all in JSON.
 func Read(text string) (*batch.Description, error) {
+	if table.MatchString(batch.Glance(text)) {
+		return nil, errors.New(`sinfo's table does not give the size of nodes; send "sinfo --json", or "scontrol show partition" and "scontrol show node"`)
+	}
 	c := &cluster{Description: &batch.Description{Format: "slurm"}, byName: map[string]*partition{}, namesLeft: maxNames}
 	text, err := c.SkipPreamble(text)
 	if err != nil {

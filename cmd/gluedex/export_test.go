@@ -1,0 +1,218 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/gluedex/gluedex/internal/examplegrid"
+	"github.com/gluedex/gluedex/internal/server"
+	"github.com/gluedex/gluedex/internal/server/servertest"
+	"github.com/gluedex/gluedex/internal/shared"
+)
+
+// exportSite is a site's host: a folder, an environment, and the server that it exports to.
+type exportSite struct {
+	*servertest.Server
+	t   *testing.T
+	dir string
+	env []string
+}
+
+func newExportSite(t *testing.T) *exportSite {
+	s := &exportSite{Server: servertest.Start(t, server.Config{}), t: t, dir: t.TempDir()}
+	s.env = []string{"GLUEDEX_SERVER=" + s.URL(), "HOME=" + s.dir, "XDG_CACHE_HOME=" + s.dir, "HTTPS_PROXY=", "https_proxy=", "NO_PROXY=", "no_proxy=", "X509_CERT_DIR="}
+	s.write("site.yaml", "site: EXAMPLE\nendpoint: https://ce.example.org/arex\nvos: [atlas]\nhs06: 12")
+	return s
+}
+
+func (s *exportSite) write(name, text string) string {
+	s.t.Helper()
+	path := filepath.Join(s.dir, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		s.t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(text), 0o700); err != nil {
+		s.t.Fatal(err)
+	}
+	return path
+}
+
+func (s *exportSite) command(args ...string) *exec.Cmd {
+	cmd := program(s.t, args...)
+	cmd.Dir, cmd.Env = s.dir, append(cmd.Env, s.env...)
+	return cmd
+}
+
+func (s *exportSite) once(args ...string) result {
+	s.t.Helper()
+	return finish(s.t, s.command(append([]string{"export", "--once", "--source", "SITE"}, args...)...))
+}
+
+// has checks that some target has these values of these fields.
+func (s *exportSite) has(fields string, rows ...string) {
+	s.t.Helper()
+	finish(s.t, s.command("query", "--csv", "--fields", fields)).expect(s.t, 0, rows...)
+}
+
+// background starts a program, and returns what stops it and gives its exit status.
+func (s *exportSite) background(cmd *exec.Cmd) (stop func() int) {
+	s.t.Helper()
+	var log bytes.Buffer
+	cmd.Stderr = &log
+	if err := cmd.Start(); err != nil {
+		s.t.Fatal(err)
+	}
+	stop = func() int {
+		if cmd.ProcessState == nil {
+			_ = cmd.Process.Signal(syscall.SIGTERM) // it may have ended by itself
+			_ = cmd.Wait()
+		}
+		return cmd.ProcessState.ExitCode()
+	}
+	s.t.Cleanup(func() {
+		if stop(); s.t.Failed() {
+			s.t.Logf("%s said:\n%s", cmd.Path, &log)
+		}
+	})
+	return stop
+}
+
+func (s *exportSite) awaitPort(address string) {
+	servertest.Eventually(s.t, "a listener on "+address, func() bool {
+		c, err := net.Dial("tcp", address)
+		return err == nil && c.Close() == nil
+	})
+}
+
+func TestExportFromFilesAndCommands(t *testing.T) {
+	s := newExportSite(t)
+	s.write("gip/ldif/site.ldif", string(examplegrid.NewSite(1, 0).LDIF()))
+	s.once("--providers", "gip").expect(t, 0, "ldif")
+	s.once("--file", "gip/ldif/site.ldif").expect(t, 0, "heartbeat")
+	s.once("--state", "", "--file", "gip/ldif/site.ldif").expect(t, 0, "ldif")
+
+	s.once("--site-file", "site.yaml", "--", "echo", "NodeName=n CPUTot=8 RealMemory=1000 State=IDLE Partitions=$(id);x").expect(t, 0, "slurm")
+	s.has("site,queue,free_slots,bench.hs06", "EXAMPLE,$(id);x,8,12")
+	s.once("--site-file", "site.yaml").expect(t, 1, "nothing was pushed", "must give nodes")
+	s.once("--site-file", s.write("alone.json", `{"site": "ALONE", "nodes": 2, "node_cores": 4}`)).expect(t, 0)
+	s.has("site,total_slots", "ALONE,8")
+
+	s.once().expect(t, 1, "say what to read")
+	s.once("--slurm", "--htcondor").expect(t, 1, "reads one thing")
+	s.once("site.yaml").expect(t, 1, "--file")
+}
+
+func TestExportRunsUntilStopped(t *testing.T) {
+	s := newExportSite(t)
+	stop := s.background(s.command("export", "--source", "SITE", "--interval", "50ms", "--file", "later.yaml"))
+	if err := os.Rename(s.write("new", "site: LATE\nnodes: 1\n"), filepath.Join(s.dir, "later.yaml")); err != nil {
+		t.Fatal(err)
+	}
+	servertest.Eventually(t, "a push and two heartbeats", func() bool {
+		report, err := s.Client.Source(t.Context(), "SITE")
+		return err == nil && report.Revision >= 3
+	})
+	if status := stop(); status != 0 {
+		t.Errorf("the exit status is %d", status)
+	}
+}
+
+// HTCondor's own tool answers from files of ads, so no collector has to run.
+func TestExportFromHTCondor(t *testing.T) {
+	status := shared.Program(t, "condor_status")
+	s := newExportSite(t)
+	for tool, ads := range map[string]string{
+		"condor_status":    "MyType = \"Machine\"\nName = \"slot1@wn\"\nMachine = \"wn\"\nState = \"Unclaimed\"\nCpus = 3\nTotalCpus = 8\nTotalMemory = 16000\n",
+		"condor_ce_status": "MyType = \"Scheduler\"\nName = \"htc.example.org\"\nHTCondorCEVersion = \"23.0.1\"\nTotalIdleJobs = 5\n",
+	} {
+		s.write("bin/"+tool, fmt.Sprintf("#!/bin/sh\nexec %q -ads %q \"$@\"\n", status, s.write(tool+".ads", ads)))
+	}
+	s.env = append(s.env, "CONDOR_CONFIG=/dev/null", "PATH="+filepath.Join(s.dir, "bin")+":"+os.Getenv("PATH"))
+	s.once("--htcondor", "--htcondor-ce").expect(t, 0, "htcondor")
+	s.has("host,node_cores,free_slots,waiting_jobs", "htc.example.org,8,3,5")
+}
+
+func TestExportFromOpenLDAP(t *testing.T) {
+	peer := shared.Path(t, "tools", "peer-bdii")
+	shared.Program(t, "slapd")
+	if _, err := os.Stat("/usr/share/bdii/bdii-top-slapd.conf"); err != nil {
+		shared.Missing(t, "the bdii package")
+	}
+	s := newExportSite(t)
+	if out, err := exec.Command(shared.Path(t, "tools", "mkgrid"), s.dir+"/grid", "--sites", "2", "--seed", "1").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	address := freeAddress(t)
+	slapd := exec.Command(peer, s.dir+"/grid/top.ldif", strings.TrimPrefix(address, "127.0.0.1:"))
+	slapd.Env = append(os.Environ(), "PATH="+os.Getenv("PATH")+":/usr/sbin")
+	stop := s.background(slapd)
+	s.awaitPort(address)
+	targets := func() string {
+		return finish(t, s.command("query", "--csv", "--limit", "10000", "--fields", "id,queue,free_slots,node_cores")).expect(t, 0).stdout
+	}
+	s.once("--file", "grid/top.ldif").expect(t, 0)
+	want := targets()
+	s.once("--state", "own", "--url", "ldap://"+address).expect(t, 0, "ldif")
+	s.once("--state", "own", "--url", "ldap://"+address).expect(t, 0, "heartbeat")
+	stop()
+	s.once("--url", "ldap://"+address).expect(t, 1, "nothing was pushed")
+	if got := targets(); got != want || strings.Count(got, "\n") < 3 {
+		t.Errorf("through LDAP:\n%s\nfrom the file:\n%s", got, want)
+	}
+}
+
+func TestExportFromSlurm(t *testing.T) {
+	daemon, scontrol := shared.Program(t, "slurmctld"), shared.Program(t, "scontrol")
+	// With no authentication slurmctld must stay on loopback, and it listens on the address of this machine's name.
+	name, _ := os.Hostname()
+	if addresses, _ := net.LookupIP(name); len(addresses) == 0 || !addresses[0].Equal(net.IPv4(127, 0, 0, 1)) || os.Getuid() != 0 {
+		t.Skip("needs root, and a host name that stands for 127.0.0.1")
+	}
+	s, address := newExportSite(t), freeAddress(t)
+	conf := s.write("slurm.conf", strings.NewReplacer("DIR", s.dir, "CTLDPORT", strings.TrimPrefix(address, "127.0.0.1:"),
+		"NODEPORT", strings.TrimPrefix(freeAddress(t), "127.0.0.1:")).Replace(`ClusterName=example
+SlurmctldHost=localhost(127.0.0.1)
+SlurmctldPort=CTLDPORT
+SlurmdPort=NODEPORT
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+AuthType=auth/none
+CredType=cred/none
+SlurmUser=root
+StateSaveLocation=DIR
+SlurmctldPidFile=DIR/pid
+MailProg=/bin/true
+ProctrackType=proctrack/linuxproc
+SelectType=select/cons_tres
+SlurmdTimeout=0
+MessageTimeout=5
+GresTypes=gpu
+NodeName=c[1-3] NodeAddr=127.0.0.1 CPUs=16 RealMemory=64000 State=IDLE
+NodeName=g1 NodeAddr=127.0.0.1 CPUs=48 RealMemory=384000 Gres=gpu:a100:4 State=IDLE
+PartitionName=short Nodes=c[1-3] MaxTime=04:00:00 State=UP
+PartitionName=gpu Nodes=g1 MaxTime=2-00:00:00 State=UP
+`))
+	s.env = append(s.env, "SLURM_CONF="+conf)
+	slurm := func(program string, args ...string) *exec.Cmd {
+		cmd := exec.Command(program, args...)
+		cmd.Dir, cmd.Env = s.dir, append(os.Environ(), s.env...)
+		return cmd
+	}
+	s.background(slurm(daemon, "-D", "-c", "-i"))
+	s.awaitPort(address)
+
+	const fields = "site,queue,status,free_slots,gpus,max_walltime_s"
+	s.once("--site-file", "site.yaml", "--slurm").expect(t, 0, "slurm")
+	s.has(fields, "EXAMPLE,short,production,48,0,14400", "EXAMPLE,gpu,production,48,4,172800")
+	s.once("--site-file", "site.yaml", "--slurm").expect(t, 0, "heartbeat")
+	finish(t, slurm(scontrol, "update", "NodeName=c2", "State=DRAIN", "Reason=State=IDLE soon")).expect(t, 0)
+	finish(t, slurm(scontrol, "update", "PartitionName=gpu", "State=DRAIN")).expect(t, 0)
+	s.once("--site-file", "site.yaml", "--slurm").expect(t, 0, "slurm")
+	s.has(fields, "EXAMPLE,short,production,32,0,14400", "EXAMPLE,gpu,draining,48,4,172800")
+}

@@ -1,0 +1,93 @@
+package batch_test
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/gluedex/gluedex/internal/shared"
+)
+
+func sample(t testing.TB, names ...string) (body string) {
+	for _, name := range names {
+		body += readFile(t, shared.Path(t, "samples", name))
+	}
+	return body
+}
+
+func TestCondorSamples(t *testing.T) {
+	const fields = "platform node_cores node_memory_mb total_slots free_slots running_jobs"
+	// Seven pilots of one core run on three machines, and two of the ads have one name.
+	expect(t, sample(t, "condor/cms-glideins-status.xml"), fields, "x86_64 1 2500 3 1 5")
+
+	glow := sample(t, "condor/glow-status.xml")
+	if _, err := derive(glow); err == nil || !strings.Contains(err.Error(), "line 126: the XML is cut short") {
+		t.Errorf("the file with no closing tag: %v", err)
+	}
+	expect(t, glow+"</classads>", "platform free_slots running_jobs", "i386 0 1")
+
+	machines, running := 0, 0
+	for _, row := range rows(t, sample(t, "condor/ospool-any-long.ads.gz"), "total_slots node_cores running_jobs") {
+		var n [3]int
+		for i, word := range strings.Fields(row) {
+			n[i], _ = strconv.Atoi(word)
+		}
+		machines, running = machines+n[0]/n[1], running+n[2]
+	}
+	if machines != 141 || running != 116+11 {
+		t.Errorf("the OSPool has %d machines and %d busy slots, want 141 and 127", machines, running)
+	}
+}
+
+func TestSlurmSamples(t *testing.T) {
+	expect(t, sample(t, "slurm/scontrol-nodes-24.11.txt"), loadFields,
+		"cpu production 32 15867 0 320 288", "debug production 32 15867 0 320 52", "gpu production 32 15867 4 320 320", "high production 32 15867 0 320 84")
+	expect(t, sample(t, "slurm/sinfo-21.08.json"), loadFields+" platform", "hw production 64 500000 0 256 124 x86_64")
+
+	const limits = "queue status max_walltime_s max_slots_per_job total_slots node_cores"
+	expect(t, sample(t, "slurm/scontrol-partitions-oneline.txt"), limits,
+		"partition1 production 259200 251200 251200 -", "partition2 production 1209600 - 251200 -", "partition3 production 259200 251200 251200 -")
+	expect(t, sample(t, "slurm/rest-v0.0.40-partitions.json"), limits+" max_memory_mb",
+		"compute production 86400 5376 17772 - -", "gpu production 86400 1104 17772 - -", "memory production 86400 896 17772 - -",
+		"memorylong production 1209600 448 17772 - -", "preempt production 604800 - 17772 - -")
+
+	for name, c := range map[string]struct {
+		targets int
+		some    []string
+	}{
+		"slurm/scontrol-nodes-multiline.txt": {8 * 2, []string{"main production 80 386619 0 160 92", "main production 80 386619 8 240 138"}},
+		"slurm/rest-v0.0.40-nodes.json": {16, []string{
+			"kerngpu production 112 2052811 8 112 16", "cisds queueing 48 1020522 4 48 0", "gpulong production 48 504433 21 144 22",
+		}},
+	} {
+		got := rows(t, sample(t, name), loadFields)
+		if len(got) != c.targets || slices.ContainsFunc(c.some, func(row string) bool { return !slices.Contains(got, row) }) {
+			t.Errorf("%s:\n%s", name, strings.Join(got, "\n"))
+		}
+	}
+}
+
+func TestSamplesOfOneSlurmAgree(t *testing.T) {
+	const show = "slurm-local/scontrol-show-"
+	whole := sample(t, show+"partition.txt", show+"node.txt")
+	expect(t, whole, loadFields+" max_walltime_s",
+		"gpu production 48 384000 4 48 48 -", "long production 256 512000 0 512 512 345600", "long production 32 128000 0 128 32 345600",
+		"old draining 32 128000 0 128 32 1800", "short production 32 128000 0 128 64 14400")
+	for _, names := range [][]string{
+		{show + "node-oneliner.txt", show + "partition-oneliner.txt", show + "reservation-oneliner.txt"},
+		{show + "partition.txt", show + "reservation.txt", show + "node-oneliner.txt"},
+	} {
+		expect(t, sample(t, names...), allFields, rows(t, whole, allFields)...)
+	}
+	nodes := rows(t, sample(t, show+"node.txt"), allFields)
+	expect(t, sample(t, "slurm-local/sinfo.json"), allFields, nodes...)
+	expect(t, sample(t, "slurm-local/sinfo.json"), "id free_slots", rows(t, whole, "id free_slots")...)
+	expect(t, sample(t, show+"partition-oneliner.txt"), "queue total_slots", "gpu 48", "long 576", "old 576", "short 576")
+
+	for name, want := range map[string]string{"slurm-local/sinfo.txt": "sinfo --json", show + "reservation.txt": "no partition"} {
+		if _, err := derive(sample(t, name)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
