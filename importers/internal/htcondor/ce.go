@@ -20,7 +20,8 @@ type ce struct {
 }
 
 // isCE tells a CE's scheduler from one that users submit to. A CE's other daemons repeat its version.
-func isCE(a *ad, myType string) bool {
+func isCE(a *ad) bool {
+	myType := strings.ToLower(a.text("MyType"))
 	return (myType == "scheduler" || myType == "") && (a.has("OSG_ResourceCatalog") || a.has("grid_resource") || a.has("HTCondorCEVersion"))
 }
 

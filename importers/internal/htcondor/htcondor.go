@@ -68,12 +68,12 @@ func (r *reader) add(a *ad) (err error) {
 	if r.ads++; r.ads > batch.MaxRecords {
 		return fmt.Errorf("line %d: there are more than %d ads", a.line, batch.MaxRecords)
 	}
-	switch myType := strings.ToLower(a.text("MyType")); {
-	case isCE(a, myType):
+	switch {
+	case isCE(a):
 		err = r.addCE(a)
-	case myType == "machine", myType == "slot", myType == "" && a.has("Cpus"):
+	case isSlot(a):
 		err = r.addSlot(a)
-	case myType == "":
+	case a.text("MyType") == "":
 		err = fmt.Errorf("line %d: the ad that starts here has no MyType, so it is cut short or is only part of an ad", a.line)
 	}
 	if a.err != nil {

@@ -8,11 +8,9 @@ import (
 // longReader reads ads of one "Name = expression" a line, with blank lines between them.
 type longReader struct {
 	*reader
-	rest string
-	line int
-	open *ad
-	// last is the ad before the open one.
-	last *ad
+	rest           string
+	line           int
+	open, lastSlot *ad
 }
 
 func (r *reader) readLong(text string) error {
@@ -130,14 +128,14 @@ func nesting(line string) (depth int) {
 	return depth
 }
 
-// checkEnd looks at an ad that no blank line follows. The long form has no end
-// mark, so the ad counts as cut short if it lacks what the slot before it had.
+// checkEnd looks at an ad that no blank line follows. The long form has no end mark, so a
+// slot counts as cut short if it lacks what the one before it had, or is the first and has no size.
 func (l *longReader) checkEnd() error {
-	if l.open == nil || l.last == nil || l.open.has("MyType") && l.open.text("MyType") != l.last.text("MyType") {
+	if l.open == nil || !isSlot(l.open) {
 		return nil
 	}
 	for _, name := range []string{"MyType", "Name", "TotalCpus", "TotalMemory"} {
-		if l.last.has(name) && !l.open.has(name) {
+		if !l.open.has(name) && (l.lastSlot == nil && name == "TotalCpus" || l.lastSlot != nil && l.lastSlot.has(name)) {
 			return fmt.Errorf("line %d: the last ad ends before its %s, so the output is cut short", l.open.line, name)
 		}
 	}
@@ -145,9 +143,12 @@ func (l *longReader) checkEnd() error {
 }
 
 func (l *longReader) finish() error {
-	if l.open == nil {
+	a := l.open
+	if a == nil {
 		return nil
 	}
-	l.last, l.open = l.open, nil
-	return l.add(l.last)
+	if l.open = nil; isSlot(a) {
+		l.lastSlot = a
+	}
+	return l.add(a)
 }

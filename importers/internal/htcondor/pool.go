@@ -18,6 +18,11 @@ type machine struct {
 	cpus, free, running int64
 }
 
+func isSlot(a *ad) bool {
+	myType := strings.ToLower(a.text("MyType"))
+	return myType == "machine" || myType == "slot" || myType == "" && a.has("Cpus")
+}
+
 func (r *reader) addSlot(a *ad) error {
 	name := a.text("Name")
 	host := strings.ToLower(cmp.Or(a.text("Machine"), name[strings.LastIndexByte(name, '@')+1:]))
