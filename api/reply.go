@@ -2,6 +2,7 @@ package api
 
 import (
 	"encoding/json"
+	"errors"
 	"net/http"
 	"strconv"
 	"sync"
@@ -38,12 +39,21 @@ func (s *server) fail(c *call, err error) {
 	if status == http.StatusServiceUnavailable {
 		c.w.Header().Set("Retry-After", "1")
 	}
-	c.problem(status, err.Error())
+	problem := wire.Error{Status: status, Detail: err.Error()}
+	if e, ok := errors.AsType[*refusal.Error](err); ok {
+		problem.EarliestStart, problem.EarliestDeadline = e.EarliestStart, e.EarliestDeadline
+	}
+	c.sendProblem(problem)
 }
 
 func (c *call) problem(status int, detail string) {
+	c.sendProblem(wire.Error{Status: status, Detail: detail})
+}
+
+func (c *call) sendProblem(problem wire.Error) {
+	problem.Type, problem.Title = "about:blank", http.StatusText(problem.Status)
 	// It cannot fail to encode, and there is nobody to tell if it fails to arrive.
-	_ = c.send(status, problemType, wire.Error{Type: "about:blank", Title: http.StatusText(status), Status: status, Detail: detail})
+	_ = c.send(problem.Status, problemType, problem)
 }
 
 // reply sends a value as JSON with the status 200.

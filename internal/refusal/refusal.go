@@ -5,6 +5,7 @@ package refusal
 import (
 	"errors"
 	"fmt"
+	"time"
 )
 
 // Reason is the kind of a refusal. It is stored and sent between nodes.
@@ -25,6 +26,9 @@ const (
 type Error struct {
 	Reason  Reason `json:"reason"`
 	Message string `json:"message"`
+	// A conflict over a reservation or an agreement says what would be granted instead.
+	EarliestStart    time.Time `json:"earliest_start,omitzero"`
+	EarliestDeadline time.Time `json:"earliest_deadline,omitzero"`
 }
 
 func (e *Error) Error() string { return e.Message }
