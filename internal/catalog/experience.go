@@ -1,5 +1,107 @@
 package catalog
 
-type experienceTable struct{}
+import (
+	"time"
 
-var experienceChanges []changeKind
+	"github.com/gluedex/gluedex/internal/experience"
+	"github.com/gluedex/gluedex/internal/refusal"
+)
+
+type experienceTable = experience.State
+
+var experienceChanges = []changeKind{
+	kindOf[ObserveTransfers](1), kindOf[ReportOutcomes](1), kindOf[SetRun](1), kindOf[ForgetRun](1), kindOf[ExpireExperience](1),
+}
+
+// Experience returns what has been reported. The caller must not change it.
+func (v *View) Experience() *experience.State { return &v.tables.Experience }
+
+// ObserveTransfers enters measurements of links.
+type ObserveTransfers struct {
+	Transfers []experience.Transfer `json:"transfers"`
+	Rules     experience.Learning   `json:"rules"`
+}
+
+func (*ObserveTransfers) kind() string { return "observe-transfers" }
+
+func (o *ObserveTransfers) apply(d *draft, now time.Time) (any, error) {
+	for _, t := range o.Transfers {
+		d.next.tables.Experience.Observe(t, now, &o.Rules)
+	}
+	d.next.Revision++
+	return nil, nil
+}
+
+// ReportOutcomes enters what became of jobs. Its value is how many of them were news.
+type ReportOutcomes struct {
+	Outcomes []JobOutcome `json:"outcomes"`
+	// Places describes each of their targets, by ID.
+	Places map[string]experience.Place `json:"places"`
+	Rules  experience.Learning         `json:"rules"`
+}
+
+// JobOutcome is an outcome on a target, which may settle an agreement.
+type JobOutcome struct {
+	experience.Outcome
+	Target    string `json:"target"`
+	Agreement string `json:"agreement,omitempty"`
+}
+
+func (*ReportOutcomes) kind() string { return "report-outcomes" }
+
+func (r *ReportOutcomes) apply(d *draft, now time.Time) (any, error) {
+	counted := 0
+	for _, o := range r.Outcomes {
+		if d.next.tables.Experience.Report(o.Outcome, r.Places[o.Target], now, &r.Rules) {
+			counted++
+		}
+	}
+	if counted > 0 {
+		d.next.Revision++
+	}
+	return counted, nil
+}
+
+// SetRun sets the factor of a run's limits, and starts the run if it is new.
+type SetRun struct {
+	Run    string              `json:"run"`
+	Factor float64             `json:"factor"`
+	Rules  experience.Learning `json:"rules"`
+}
+
+func (*SetRun) kind() string { return "set-run" }
+
+func (s *SetRun) apply(d *draft, now time.Time) (any, error) {
+	d.next.tables.Experience.SetFactor(s.Run, s.Factor, now, &s.Rules)
+	d.next.Revision++
+	return nil, nil
+}
+
+// ForgetRun removes a run's reputations. The waits and run times that it reported stay.
+type ForgetRun struct {
+	Run string `json:"run"`
+}
+
+func (*ForgetRun) kind() string { return "forget-run" }
+
+func (f *ForgetRun) apply(d *draft, _ time.Time) (any, error) {
+	ledger := &d.next.tables.Experience.Ledger
+	if _, found := ledger.Runs.Get(f.Run); !found {
+		return nil, refusal.NotFound.Errorf("there is no run %.200q", f.Run)
+	}
+	ledger.Runs = ledger.Runs.Without(f.Run)
+	d.next.Revision++
+	return nil, nil
+}
+
+// ExpireExperience drops histories that are too old to count, so it changes no answer.
+type ExpireExperience struct {
+	Rules experience.Learning `json:"rules"`
+}
+
+func (*ExpireExperience) kind() string { return "expire-experience" }
+
+func (e *ExpireExperience) apply(d *draft, now time.Time) (any, error) {
+	d.next.tables.Experience.Expire(now, &e.Rules)
+	return nil, nil
+}

@@ -1,0 +1,41 @@
+package experience
+
+import (
+	"time"
+
+	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/internal/reputation"
+)
+
+// Place is what an outcome needs to know of its target. Targets are derived, so a command carries it.
+type Place struct {
+	reputation.Place
+	// Nodes is the kind of node, from [NodesOf], and Scores are its benchmarks.
+	Nodes  string             `json:"nodes"`
+	Scores map[string]float64 `json:"scores,omitempty"`
+}
+
+var (
+	hostField, _    = glue.LookupField("host")
+	queueField, _   = glue.LookupField("queue")
+	clusterField, _ = glue.LookupField("cluster")
+	slotsField, _   = glue.LookupField("total_slots")
+)
+
+// PlaceOf describes a target.
+func PlaceOf(t *glue.Target) Place {
+	var never time.Time
+	p := Place{Nodes: NodesOf(t), Scores: make(map[string]float64, len(t.Benchmarks())), Place: reputation.Place{
+		Key: t.QueueKey(), Site: t.Site(), Host: hostField.Value(t, never).Text(), Queue: queueField.Value(t, never).Text(),
+		Slots: slotsField.Value(t, never).Float(),
+	}}
+	for _, b := range t.Benchmarks() {
+		p.Scores[b.Name] = b.Value
+	}
+	return p
+}
+
+// NodesOf returns a key that is the same for the targets on one kind of node in one cluster.
+func NodesOf(t *glue.Target) string {
+	return clusterField.Value(t, time.Time{}).Text() + "\n" + t.HardwareKey()
+}

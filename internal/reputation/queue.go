@@ -1,0 +1,126 @@
+package reputation
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+)
+
+// Place names a queue. Key is that of its targets, and the rest is for people.
+type Place struct {
+	Key   string `json:"key"`
+	Site  string `json:"site,omitempty"`
+	Host  string `json:"host,omitempty"`
+	Queue string `json:"queue,omitempty"`
+	// Slots is the cluster's size, or 0 if that is unknown.
+	Slots float64 `json:"slots,omitempty"`
+}
+
+// Queue is what one run has seen of one queue.
+type Queue struct {
+	Place
+	// Score is as it was at Scored.
+	Score     float64 `json:"score,omitempty"`
+	Scored    int64   `json:"scored_ms,omitempty"`
+	RestUntil int64   `json:"rest_until_ms,omitempty"`
+	Succeeded int     `json:"succeeded,omitempty"`
+	Failed    int     `json:"failed,omitempty"`
+	Refused   int     `json:"refused,omitempty"`
+	TimedOut  int     `json:"timed_out,omitempty"`
+	// Leases count the jobs in flight by when they lapse, the soonest first. So a
+	// reader can tell what is in flight at its own time, and no command need end a lease.
+	Leases []Lease `json:"leases,omitempty"`
+}
+
+// Lease counts jobs whose leases end at one time.
+type Lease struct {
+	Until int64 `json:"until_ms"`
+	Jobs  int   `json:"jobs"`
+}
+
+// leaseSteps bounds a queue's list of leases, whose ends are rounded up to this part of their length.
+const leaseSteps = 100
+
+func (r *Rules) leaseEnd(now time.Time) int64 {
+	step := r.Lease.Milliseconds()/leaseSteps + 1
+	return (now.Add(r.Lease).UnixMilli()/step + 1) * step
+}
+
+// lease adds a job to those that lapse at a time, or takes one away.
+func (q *Queue) lease(until int64, jobs int, now time.Time) {
+	leases := append(make([]Lease, 0, len(q.Leases)+1), q.Leases...)
+	if i, found := slices.BinarySearchFunc(leases, until, func(l Lease, until int64) int { return cmp.Compare(l.Until, until) }); found {
+		leases[i].Jobs += jobs
+	} else {
+		leases = slices.Insert(leases, i, Lease{until, jobs})
+	}
+	q.Leases = slices.DeleteFunc(leases, func(l Lease) bool { return l.Jobs <= 0 || l.Until <= now.UnixMilli() })
+}
+
+func (q *Queue) scoreAt(now int64, rules *Rules) float64 {
+	if q.Score == 0 || now <= q.Scored {
+		return q.Score
+	}
+	return float64(q.Score * halve(float64(now-q.Scored)/float64(rules.HalfLife.Milliseconds())))
+}
+
+// count changes the score and the tallies by an event.
+func (q *Queue) count(event Event, at time.Time, rules *Rules) {
+	var change float64
+	switch event {
+	case Succeeded:
+		q.Succeeded, change = q.Succeeded+1, rules.Reward
+	case Failed:
+		q.Failed, change = q.Failed+1, -rules.FailurePenalty
+	case Refused:
+		q.Refused, change = q.Refused+1, -rules.RefusalPenalty
+	case Timeout:
+		q.TimedOut, change = q.TimedOut+1, -rules.TimeoutPenalty
+	default:
+		return
+	}
+	now := max(at.UnixMilli(), q.Scored)
+	q.Score, q.Scored = max(-rules.MaxScore, min(q.scoreAt(now, rules)+change, rules.MaxScore)), now
+	if event != Succeeded && q.Score < 0 {
+		const longest = 1 << 40
+		q.RestUntil = now + int64(min(float64(rules.Rest.Milliseconds())*halve(q.Score), longest))
+	}
+}
+
+// Standing is a queue's place in a run, at one time.
+type Standing struct {
+	Score, Reputation float64
+	InFlight          int
+	// Rest is how much longer the queue takes no jobs, after a failure.
+	Rest time.Duration
+}
+
+// Standing returns the queue's at a time. A nil queue has that of one that is not yet tried.
+func (q *Queue) Standing(now time.Time, rules *Rules) Standing {
+	if q == nil {
+		return Standing{Reputation: 1}
+	}
+	at := now.UnixMilli()
+	s := Standing{Score: q.scoreAt(at, rules), Rest: time.Duration(max(0, q.RestUntil-at)) * time.Millisecond}
+	s.Reputation = rules.Reputation(s.Score)
+	for _, l := range q.Leases {
+		if l.Until > at {
+			s.InFlight += l.Jobs
+		}
+	}
+	return s
+}
+
+// Failing reports whether failures have cost the queue most of its reputation, as four in a row or one refusal do.
+func (s Standing) Failing() bool { return s.Reputation < 0.4 }
+
+// Limit returns how many of a run's jobs a queue may hold at once. Slots may be NaN or 0, for unknown.
+func (r *Rules) Limit(reputation, slots, factor float64) int {
+	size := 1.0
+	if slots > r.Slots {
+		size = slots / r.Slots
+	}
+	const slack = 1e-9 // so that 3 × 2.3333 is 7
+	return int(max(1, min((r.Throttle*reputation+1)*size*factor+slack, math.MaxInt32)))
+}
