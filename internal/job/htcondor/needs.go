@@ -2,7 +2,6 @@ package htcondor
 
 import (
 	"strings"
-	"unicode"
 
 	"github.com/gluedex/gluedex/internal/job"
 	"github.com/gluedex/gluedex/query"
@@ -98,7 +97,7 @@ func (f *file) amount(unit float64, keys ...string) int64 {
 		return job.RoundUp(v.Float())
 	case isNumber || v.Kind() == query.String:
 		f.fail(c.valueOffset, "%s must be a number from 0 up, not %.100s", c.key, text)
-	case !strings.EqualFold(strings.TrimFunc(text, unicode.IsSpace), "undefined"):
+	case !strings.EqualFold(text, "undefined"):
 		f.Unchecked(c.offset, c.key+" = "+text+", which has a value only at submission or on a machine,")
 	}
 	return 0

@@ -36,7 +36,7 @@ type line struct {
 func lines(text string) (all []line) {
 	var pending []string
 	offset, start := 0, 0
-	for raw := range strings.Lines(text) {
+	for raw := range strings.Lines(text + "\n\n") { // the blank line ends a last continuation
 		trimmed := strings.TrimSpace(raw)
 		if pending == nil {
 			start = offset + strings.Index(raw, trimmed)
@@ -45,7 +45,7 @@ func lines(text string) (all []line) {
 			continue
 		}
 		trimmed, continued := strings.CutSuffix(trimmed, `\`)
-		if pending = append(pending, trimmed); !continued || offset == len(text) {
+		if pending = append(pending, trimmed); !continued {
 			all, pending = append(all, line{strings.TrimSpace(strings.Join(pending, "")), start}), nil
 		}
 	}

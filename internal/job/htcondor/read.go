@@ -13,6 +13,9 @@ import (
 // Recognise reports whether text has a queue statement or, lacking the
 // semicolons of JDL, a command that only a submit file would have.
 func Recognise(text string) bool {
+	if start := strings.TrimSpace(text); strings.HasPrefix(start, "[") || strings.HasPrefix(start, "/") {
+		return false
+	}
 	likely, semicolon := false, false
 	for l := range strings.Lines(text) {
 		if l = strings.TrimSpace(l); l == "" || l[0] == '#' {
