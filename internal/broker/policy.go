@@ -1,7 +1,7 @@
 package broker
 
 import (
-	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -54,13 +54,24 @@ func (r *Request) policy() (policy, error) {
 
 // sortByRank puts the highest rank first and the unranked last. Ties keep their order.
 func sortByRank(hits []index.Hit) {
-	slices.SortStableFunc(hits, func(a, b index.Hit) int {
-		switch {
-		case a.Ranked == b.Ranked:
-			return cmp.Compare(b.Rank, a.Rank)
-		case a.Ranked:
+	// Numbering the hits costs less than a stable sort does.
+	type numbered struct {
+		key   float64
+		place int
+	}
+	order, before := make([]numbered, len(hits)), slices.Clone(hits)
+	for i, hit := range hits {
+		if order[i] = (numbered{hit.Rank, i}); !hit.Ranked {
+			order[i].key = math.Inf(-1)
+		}
+	}
+	slices.SortFunc(order, func(a, b numbered) int {
+		if a.key > b.key || a.key == b.key && a.place < b.place {
 			return -1
 		}
 		return 1
 	})
+	for i, n := range order {
+		hits[i] = before[n.place]
+	}
 }
