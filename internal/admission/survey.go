@@ -1,0 +1,93 @@
+package admission
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/index"
+	"github.com/gluedex/gluedex/query"
+)
+
+var (
+	clusterField, _      = glue.LookupField("cluster")
+	totalSlotsField, _   = glue.LookupField("total_slots")
+	statusField, _       = glue.LookupField("status")
+	nextDowntimeField, _ = glue.LookupField("next_downtime_s")
+)
+
+// Survey finds an index's targets by ID, and its clusters' capacities. It reads
+// the index when it is first asked, and is for one goroutine.
+type Survey struct {
+	index      *index.Index
+	targets    map[uint64]*glue.Target
+	capacities map[string]int
+}
+
+// NewSurvey returns a survey that is good for as long as the index is.
+func NewSurvey(ix *index.Index) *Survey { return &Survey{index: ix} }
+
+// Target returns the target with this ID, or nil.
+func (s *Survey) Target(id string) *glue.Target {
+	if s.targets == nil {
+		s.targets = make(map[uint64]*glue.Target, s.index.Len())
+		for t := range s.index.All() {
+			s.targets[t.Key()] = t
+		}
+	}
+	key, _ := strconv.ParseUint(id, 16, 64)
+	if t := s.targets[key]; t != nil && strings.EqualFold(t.ID(), id) {
+		return t
+	}
+	return nil
+}
+
+// Capacity returns the largest total_slots of a cluster's targets, if any has one.
+func (s *Survey) Capacity(cluster string) (slots int, known bool) {
+	if s.capacities == nil {
+		s.capacities = map[string]int{}
+		for t := range s.index.All() {
+			if slots := totalSlotsField.Value(t, time.Time{}); slots.Kind() == query.Integer {
+				name := Cluster(t)
+				s.capacities[name] = max(s.capacities[name], int(slots.Int()))
+			}
+		}
+	}
+	slots, known = s.capacities[cluster]
+	return slots, known
+}
+
+// Cluster returns the name under which the calendar counts a target's slots.
+func Cluster(t *glue.Target) string { return clusterField.Value(t, time.Time{}).Text() }
+
+// Trouble says why a target cannot be counted on from start to end, or is empty.
+func (s *Survey) Trouble(target string, start, end time.Time) string {
+	t := s.Target(target)
+	if t == nil {
+		return "the target is no longer published"
+	}
+	switch {
+	case t.Stale:
+		return "the target's information is stale"
+	case statusField.Value(t, start).Text() != "production":
+		return "the target is not in production"
+	case !t.Serving():
+		return "the target's health is critical"
+	case nextOutage(t, start).Before(end):
+		return fmt.Sprintf("the target is in downtime at %s", nextOutage(t, start).UTC().Format(time.RFC3339))
+	}
+	return ""
+}
+
+// nextOutage returns the first moment of downtime, no sooner than from, or else [Horizon].
+func nextOutage(t *glue.Target, from time.Time) time.Time {
+	if t.InDowntime(from) {
+		return from
+	}
+	if wait := nextDowntimeField.Value(t, from); wait.Kind() == query.Integer {
+		return from.Add(time.Duration(wait.Int()) * time.Second)
+	}
+	return Horizon
+}
