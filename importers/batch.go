@@ -26,24 +26,33 @@ var batchSystems = []batchSystem{
 
 // batchFormats are those of batch systems and site files. The site file is first, as the others may follow it.
 var batchFormats = func() []format {
-	list := []format{{"site file", sitefile.Recognise, documentOf(describeSite)}}
+	list := []format{batchSystem{"site file", sitefile.Recognise, describeSite}.format()}
 	for _, system := range batchSystems {
-		list = append(list, format{system.name, system.recognise, documentOf(system.describe)})
+		list = append(list, system.format())
 	}
 	return list
 }()
 
-func documentOf(describe func(string) (*batch.Description, error)) func(string) (*glue.Document, error) {
-	return func(text string) (*glue.Document, error) {
-		d, err := describe(text)
+func (s batchSystem) format() format {
+	recognise := func(text string) bool { return s.recognise(withLineFeeds(text)) }
+	return format{s.name, recognise, func(text string) (*glue.Document, error) {
+		d, err := s.describe(withLineFeeds(text))
 		if err != nil {
 			return nil, err
 		}
-		if d.Sites[0].Name == "" && d.Sites[0].Services[0].Endpoints == nil {
+		if d.Sites[0].Name == "" && d.Sites[0].Services[0].Endpoints == nil && d.Format != "site" {
 			d.Report(0, "no-host", "a batch system does not know its site's name, endpoint or VOs; give them in a site file, before its output")
 		}
 		return d.Document()
+	}}
+}
+
+// withLineFeeds mends lines that end in a carriage return alone.
+func withLineFeeds(text string) string {
+	if strings.Count(text, "\r") == strings.Count(text, "\r\n") {
+		return text
 	}
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 }
 
 func describeSite(text string) (*batch.Description, error) {

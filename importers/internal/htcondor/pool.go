@@ -3,6 +3,7 @@ package htcondor
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gluedex/gluedex/importers/internal/batch"
@@ -10,6 +11,8 @@ import (
 )
 
 const lrms = "condor"
+
+var states = []string{"owner", "unclaimed", "matched", "claimed", "preempting", "backfill", "drained", "shutdown", "delete"}
 
 // machine is the slots that have one Machine.
 type machine struct {
@@ -57,6 +60,8 @@ func (r *reader) addSlot(a *ad) error {
 		m.free += cpus
 	case state == "claimed" && !a.flag("PartitionableSlot"):
 		m.running++
+	case !slices.Contains(states, state):
+		r.Report(a.line, "bad-value", "the slot's State %.100q is none of HTCondor's, so it does not count as free", a.text("State"))
 	}
 	return nil
 }

@@ -4,11 +4,13 @@
 package sitefile
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -70,12 +72,8 @@ func Read(text string) (f *File, output string, err error) {
 	if end > batch.MaxPreambleBytes {
 		return nil, "", fmt.Errorf("it is larger than %d KiB, or what follows it is not Slurm's or HTCondor's output", batch.MaxPreambleBytes>>10)
 	}
-	own := text[:end]
-	if isJSON(own) {
-		own = strings.NewReplacer("\t", " ", `\\`, `\\`, `\/`, "/").Replace(own) // YAML reads all other JSON
-	}
 	var root, next yaml.Node
-	d := yaml.NewDecoder(strings.NewReader(own))
+	d := yaml.NewDecoder(strings.NewReader(asYAML(text[:end])))
 	if err = d.Decode(&root); err == nil {
 		if err = d.Decode(&next); errors.Is(err, io.EOF) {
 			err = nil
@@ -89,6 +87,21 @@ func Read(text string) (f *File, output string, err error) {
 	}
 	f = &File{}
 	return f, batch.From(text, end), f.read(root.Content[0])
+}
+
+var jsonString = regexp.MustCompile(`"(\\.|[^"\\])*"`)
+
+// asYAML rewrites the little of JSON that YAML does not take: tabs, and some
+// escapes. It also drops the no-break spaces that come with a copy from a web page.
+func asYAML(text string) string {
+	if !isJSON(text) {
+		return strings.ReplaceAll(text, "\u00a0", " ")
+	}
+	return jsonString.ReplaceAllStringFunc(strings.ReplaceAll(text, "\t", " "), func(quoted string) string {
+		var value string
+		_ = json.Unmarshal([]byte(quoted), &value) // findEnd has checked it
+		return strconv.Quote(value)
+	})
 }
 
 func findEnd(text string) (int, error) {

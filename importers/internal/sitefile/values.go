@@ -152,7 +152,7 @@ func boolean(n *yaml.Node) (*bool, error) {
 }
 
 var (
-	decimal = regexp.MustCompile(`^\d{1,12}(\.\d+)?$`)
+	decimal = regexp.MustCompile(`^\d{1,12}(\.\d+)?([eE][-+]?\d{1,2})?$`)
 	// whole takes "64.0", and not "64.000", which some write for 64,000.
 	whole    = regexp.MustCompile(`^(\d{1,12})(\.0)?$`)
 	duration = regexp.MustCompile(`^(\d{1,7}(?:\.\d{1,2})?) ?(s|m|min|h|d)$`)

@@ -7,7 +7,7 @@ import (
 
 const (
 	// maxNames bounds the places of nodes in partitions. A few bytes of a host list can ask for any number.
-	maxNames     = 5_000_000
+	maxNames     = 1_000_000
 	maxHostBytes = 255
 )
 

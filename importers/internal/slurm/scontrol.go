@@ -130,7 +130,7 @@ func (t *textReader) readLine(number int, line string) error {
 		t.open.scan(rest)
 	case t.open != nil && (indented || isPair):
 		t.open.scan(content)
-	case !strings.HasSuffix(line, "\n") && (strings.HasPrefix("NodeName", content) || strings.HasPrefix("PartitionName", content)):
+	case !strings.HasSuffix(line, "\n") && startsFirstKey(content):
 		return fmt.Errorf("line %d: the output is cut short", number)
 	case content[0] == '{':
 		return fmt.Errorf("line %d: JSON follows text; send all of Slurm's output in one form", number)
@@ -138,6 +138,11 @@ func (t *textReader) readLine(number int, line string) error {
 		return t.Stray(number, content)
 	}
 	return nil
+}
+
+// startsFirstKey reports whether a text is the beginning of a key that starts a record.
+func startsFirstKey(text string) bool {
+	return slices.ContainsFunc([]string{"NodeName", "PartitionName"}, func(key string) bool { return strings.HasPrefix(key, text) })
 }
 
 // finish adds the open record. scontrol prints no end mark, so a record counts as cut
