@@ -1,8 +1,73 @@
 package node
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"time"
 
-// BookingConfig holds the constants that an operator can change.
-type BookingConfig struct{}
+	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/internal/catalog"
+)
 
-func (n *Node) tendBookings(context.Context) {}
+// BookingConfig holds the constants that an operator can change. A field that is
+// not positive takes its value from [DefaultBookingConfig].
+type BookingConfig struct {
+	// Hold is how long a reservation waits to be confirmed, unless it asks for up to MaxHold.
+	Hold, MaxHold time.Duration
+	// MaxDuration bounds a reservation's length.
+	MaxDuration time.Duration
+	// MaxOpen bounds the open reservations, and likewise the open agreements.
+	// Of those that have closed, MaxClosed of each are kept, for KeepClosed.
+	MaxOpen, MaxClosed int
+	KeepClosed         time.Duration
+}
+
+// DefaultBookingConfig returns the constants that hold unless an operator changes them.
+func DefaultBookingConfig() BookingConfig {
+	const day = 24 * time.Hour
+	return BookingConfig{
+		Hold: 5 * time.Minute, MaxHold: day, MaxDuration: 366 * day,
+		MaxOpen: 20_000, MaxClosed: 20_000, KeepClosed: 30 * day,
+	}
+}
+
+func (n *Node) bookingConfig() BookingConfig {
+	c, d := n.config.Booking, DefaultBookingConfig()
+	c.Hold, c.MaxDuration = cmp.Or(max(c.Hold, 0), d.Hold), cmp.Or(max(c.MaxDuration, 0), d.MaxDuration)
+	c.MaxHold = max(cmp.Or(max(c.MaxHold, 0), d.MaxHold), c.Hold)
+	c.MaxOpen, c.MaxClosed = cmp.Or(max(c.MaxOpen, 0), d.MaxOpen), cmp.Or(max(c.MaxClosed, 0), d.MaxClosed)
+	c.KeepClosed = cmp.Or(max(c.KeepClosed, 0), d.KeepClosed)
+	return c
+}
+
+// bookingID names what a write books. A write that is sent again gets the same
+// name, so it books once however late it comes, and to whichever node.
+func bookingID(prefix, writeID string) string {
+	sum := sha256.Sum256([]byte(cmp.Or(writeID, rand.Text())))
+	return prefix + "-" + hex.EncodeToString(sum[:8])
+}
+
+func venueOf(t *glue.Target) catalog.Venue {
+	text := func(name string) string {
+		f, _ := glue.LookupField(name)
+		return f.Value(t, time.Time{}).Text()
+	}
+	return catalog.Venue{Target: t.ID(), Source: text("source"), Site: t.Site(), Host: text("host"), Queue: text("queue")}
+}
+
+func (n *Node) tendBookings(ctx context.Context) {
+	n.whileLeading(ctx, 250*time.Millisecond, n.lapseBookings)
+}
+
+func (n *Node) lapseBookings(ctx context.Context, leadingSince time.Time) error {
+	config := n.bookingConfig()
+	due := n.View().BookingLapses(time.Now(), leadingSince, catalog.Retention{For: config.KeepClosed, Most: config.MaxClosed})
+	if due == nil {
+		return nil
+	}
+	_, err := n.write(ctx, "", due)
+	return err
+}

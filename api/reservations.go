@@ -1,0 +1,132 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gluedex/gluedex/client/wire"
+	"github.com/gluedex/gluedex/internal/catalog"
+	"github.com/gluedex/gluedex/internal/node"
+)
+
+func (s *server) reserve(c *call) error {
+	var w wire.ReservationRequest
+	id, err := c.readBooking(&w)
+	if err != nil {
+		return err
+	}
+	now := time.Now()
+	r := node.ReservationRequest{
+		Start: c.bookingTime("start", w.Start, now), LatestStart: c.bookingTime("latest_start", w.LatestStart, now),
+		DurationS: w.DurationS, HoldS: w.HoldS, VO: w.VO,
+	}
+	if r.Start.IsZero() && r.LatestStart.IsZero() {
+		c.refuse("start is needed, or latest_start for the first gap from now")
+	}
+	r.Start = cmp.Or(r.Start, now.UTC().Truncate(time.Second))
+	if w.Targets == nil {
+		w.Targets = []wire.TargetSlots{{Target: w.Target, Slots: w.Slots}}
+	} else if w.Target != "" || w.Slots != 0 {
+		c.refuse("give target and slots, or else targets, each with its own slots")
+	}
+	for _, t := range w.Targets {
+		r.Targets = append(r.Targets, node.TargetSlots{Target: strings.TrimSpace(t.Target), Slots: t.Slots})
+	}
+	if c.err != nil {
+		return c.err
+	}
+	reservation, err := s.Node.Reserve(c.r.Context(), id, r)
+	if err != nil {
+		return err
+	}
+	return c.replyReservation(http.StatusCreated, s.Node.View(), reservation)
+}
+
+func (s *server) confirm(c *call) error { return s.changeReservation(c, s.Node.Confirm) }
+func (s *server) release(c *call) error { return s.changeReservation(c, s.Node.Release) }
+
+func (s *server) changeReservation(c *call, change func(ctx context.Context, id, reservation string) error) error {
+	reservation := c.pathValue("id")
+	_, id, err := c.readAll(maxRequestBytes)
+	if err = cmp.Or(c.err, err); err != nil {
+		return err
+	}
+	if err := change(c.r.Context(), id, reservation); err != nil {
+		return err
+	}
+	return c.replyReservation(http.StatusOK, s.Node.View(), reservation)
+}
+
+func (s *server) reportPlacement(c *call) error {
+	var p wire.Placement
+	reservation := c.pathValue("id")
+	id, err := c.readBooking(&p)
+	if err = cmp.Or(c.err, err); err != nil {
+		return err
+	}
+	if err := s.Node.Place(c.r.Context(), id, &catalog.Place{ID: reservation, Target: p.Target, PlacedAs: p.PlacedAs, Refused: p.Refused}); err != nil {
+		return err
+	}
+	return c.replyReservation(http.StatusOK, s.Node.View(), reservation)
+}
+
+func (s *server) getReservation(c *call) error {
+	id := c.pathValue("id")
+	view, err := s.view(c)
+	if err != nil {
+		return err
+	}
+	return c.replyReservation(http.StatusOK, view, id)
+}
+
+func (c *call) replyReservation(status int, view *catalog.View, id string) error {
+	r := view.Reservation(id)
+	if r == nil {
+		return catalog.NoReservation(id)
+	}
+	return c.replyBooking(status, id, wire.ReservationReply{Revision: view.Revision, Reservation: describeReservation(r, view.Risks(time.Now()))})
+}
+
+func (s *server) listReservations(c *call) error {
+	filter := c.bookingFilter("open", catalog.Held, catalog.Confirmed, catalog.Released, catalog.Lapsed, catalog.Ended)
+	view, err := s.view(c)
+	if err != nil {
+		return err
+	}
+	var found []*catalog.Reservation
+	for _, r := range view.Reservations() {
+		if slices.ContainsFunc(r.Parts, func(p catalog.Part) bool { return filter.passes(r.State, r.Open(), r.VO, p.Venue) }) {
+			found = append(found, r)
+		}
+	}
+	slices.SortFunc(found, func(a, b *catalog.Reservation) int { return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.ID, b.ID)) })
+	reply, risks := wire.Reservations{Revision: view.Revision, Total: len(found), Reservations: []wire.Reservation{}}, view.Risks(time.Now())
+	for _, r := range found[:min(filter.limit, len(found))] {
+		reply.Reservations = append(reply.Reservations, describeReservation(r, risks))
+	}
+	return c.reply(reply)
+}
+
+func describeReservation(r *catalog.Reservation, risks catalog.Risks) wire.Reservation {
+	w := wire.Reservation{
+		ID: r.ID, State: r.State, VO: r.VO, Agreement: r.Agreement, Enforced: r.State == catalog.Confirmed, Risk: risks.OfReservation(r),
+		Start: r.Start, End: r.End, DurationS: int64(r.End.Sub(r.Start).Seconds()),
+		HoldUntil: r.HoldUntil.Truncate(time.Second), Created: r.Created.Truncate(time.Second), Closed: r.Closed.Truncate(time.Second),
+	}
+	w.AtRisk = w.Risk != ""
+	for _, p := range r.Parts {
+		w.Slots, w.Enforced = w.Slots+p.Slots, w.Enforced && p.PlacedAs != ""
+		w.Targets = append(w.Targets, wire.ReservedTarget{
+			Placement: wire.Placement{Target: p.Target, PlacedAs: p.PlacedAs, Refused: p.Refused},
+			Slots:     p.Slots, Source: p.Source, Site: p.Site, Host: p.Host, Queue: p.Queue, Cluster: p.Cluster,
+		})
+	}
+	if len(r.Parts) == 1 {
+		w.Target = r.Parts[0].Target
+	}
+	return w
+}
