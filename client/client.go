@@ -24,8 +24,12 @@ import (
 	"github.com/gluedex/gluedex/client/wire"
 )
 
-// probeTime is how long a node has to show that it is alive, where there is another to try.
-const probeTime = 2 * time.Second
+// While a reply is slow in coming and there is another node to try, the node is
+// asked every probePause whether it is alive, and has probeTime to say so.
+const (
+	probePause = time.Second
+	probeTime  = 2 * time.Second
+)
 
 // Client talks to one cluster. Set its fields before its first use; it is then
 // safe for concurrent use. A refusal by the server is a [*wire.Error].
@@ -36,7 +40,7 @@ type Client struct {
 	Strong bool
 
 	servers  []string
-	trusted  atomic.Int32  // one more than the place of the server that last answered
+	current  atomic.Int32  // the place of the server that last answered
 	revision atomic.Uint64 // of this client's latest write
 }
 
@@ -100,20 +104,16 @@ func write(method, path string, params url.Values, body []byte) request {
 
 // send tries each server once, starting with the one that last answered.
 func (c *Client) send(ctx context.Context, r request) ([]byte, error) {
-	trusted := int(c.trusted.Load()) - 1
+	first := int(c.current.Load())
 	var failures []error
 	for attempt := range c.servers {
-		i := (max(trusted, 0) + attempt) % len(c.servers)
-		var reply []byte
-		var err error
-		if i != trusted && attempt < len(c.servers)-1 {
-			err = c.probe(ctx, c.servers[i])
+		i, exchange := (first+attempt)%len(c.servers), c.exchangeIfAlive
+		if attempt == len(c.servers)-1 {
+			exchange = c.exchange
 		}
-		if err == nil {
-			reply, err = c.exchange(ctx, c.servers[i], r)
-		}
+		reply, err := exchange(ctx, c.servers[i], r)
 		if refused, ok := errors.AsType[*wire.Error](err); err == nil || ok && refused.Status != http.StatusServiceUnavailable {
-			c.trusted.Store(int32(i + 1))
+			c.current.Store(int32(i))
 			c.noteRevision(r, reply)
 			return reply, err
 		}
@@ -121,16 +121,28 @@ func (c *Client) send(ctx context.Context, r request) ([]byte, error) {
 			break
 		}
 	}
-	c.trusted.Store(0)
 	return nil, errors.Join(failures...)
 }
 
-// probe finds a node that accepts connections but hangs, without waiting as long as a real request may take.
-func (c *Client) probe(ctx context.Context, server string) error {
+// exchangeIfAlive tells a node that hangs from a request that takes long.
+func (c *Client) exchangeIfAlive(ctx context.Context, server string, r request) ([]byte, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	watch := time.AfterFunc(probePause, func() {
+		for c.isAlive(ctx, server) {
+			time.Sleep(probePause)
+		}
+		cancel(errors.New("the node has stopped answering"))
+	})
+	defer watch.Stop()
+	return c.exchange(ctx, server, r)
+}
+
+func (c *Client) isAlive(ctx context.Context, server string) bool {
 	ctx, cancel := context.WithTimeout(ctx, probeTime)
 	defer cancel()
 	_, err := c.exchange(ctx, server, request{method: http.MethodGet, path: "/healthz"})
-	return err
+	return err == nil
 }
 
 func (c *Client) exchange(ctx context.Context, server string, r request) ([]byte, error) {

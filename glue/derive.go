@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -26,6 +25,8 @@ type Derivation struct {
 	Targets []Target
 	// Sites are the sorted names of the sites that the document describes.
 	Sites []string
+	// Aggregate says that it gathers several sites, as a top BDII does.
+	Aggregate bool
 	// Problems are the document's own, and those found in deriving.
 	Problems []Problem
 }
@@ -39,7 +40,8 @@ func Derive(source string, doc *Document) (*Derivation, error) {
 	if d.exhausted() {
 		return nil, errors.New("the document's links multiply into too many targets; link each share to its own hardware, or push several sources")
 	}
-	return &Derivation{Targets: d.identify(), Sites: slices.Sorted(maps.Values(d.sites)), Problems: d.problems.List()}, nil
+	sites, aggregate := d.sites()
+	return &Derivation{Targets: d.identify(), Sites: sites, Aggregate: aggregate, Problems: d.problems.List()}, nil
 }
 
 func newDeriver(source string, doc *Document, kinds []*kind) *deriver {
@@ -48,7 +50,7 @@ func newDeriver(source string, doc *Document, kinds []*kind) *deriver {
 		problems: doc.Problems.clone(), reported: map[reportedAt]bool{},
 		standIns: map[standInID]*node{}, memberships: map[membership][]*node{},
 		hardware: map[*node]*hardware{}, installed: map[*node]*installed{},
-		glue2Queues: map[string][]*share{},
+		byService: map[**node]map[*node][]*node{}, glue2Queues: map[string][]*share{},
 	}
 	for _, e := range doc.Entries {
 		d.steps += stepsPerByte * len(e.packed)
@@ -63,6 +65,7 @@ type deriver struct {
 	steps  int // that are left
 
 	standIns    map[standInID]*node
+	byService   map[**node]map[*node][]*node // for each list of byID
 	memberships map[membership][]*node
 	hardware    map[*node]*hardware
 	installed   map[*node]*installed // by manager
@@ -151,9 +154,17 @@ func (d *deriver) texts(attribute string, nodes ...*node) []string {
 func (d *deriver) fill(values []query.Value, first slot, schema func(*Field) []source, nodes ...*node) {
 	for i := range values {
 		f := &fieldTable[first+slot(i)]
+		from := nodes
 		for _, s := range schema(f) {
-			if f.read != nil && values[i].Kind() == query.Undefined {
-				values[i] = d.read(s, f.read, nodes...)
+			if f.read == nil {
+				break
+			}
+			if values[i] = d.read(s, f.read, from...); values[i].Kind() != query.Undefined {
+				break
+			}
+			// A placeholder overrides too, so the next attribute is not inherited past it.
+			if at := slices.IndexFunc(from, func(n *node) bool { return n != nil && n.has(s.name) }); at >= 0 {
+				from = from[:at+1]
 			}
 		}
 	}
@@ -233,7 +244,6 @@ func (d *deriver) identify() []Target {
 			taken[t.key] = true
 		}
 		targets[i] = t.Target
-		d.sites[strings.ToLower(t.Site())] = t.Site()
 	}
 	slices.SortFunc(targets, func(a, b Target) int { return cmp.Compare(a.key, b.key) })
 	return targets

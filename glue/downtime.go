@@ -47,7 +47,7 @@ func (d *deriver) commonDowntime(endpoints []*node) []interval {
 	var common interval
 	for _, e := range endpoints {
 		start, end := d.moment("GLUE2EndpointDowntimeStart", e), d.moment("GLUE2EndpointDowntimeEnd", e)
-		if start.IsZero() {
+		if start.IsZero() || end.IsZero() && e.has("GLUE2EndpointDowntimeEnd") { // an end that cannot be read is not "never"
 			return nil
 		}
 		if start.After(common.start) {
@@ -63,8 +63,8 @@ func (d *deriver) commonDowntime(endpoints []*node) []interval {
 	return []interval{common}
 }
 
-// timeLayouts are GLUE 2's own, the same without its Z, and LDAP's.
-var timeLayouts = []string{time.RFC3339, "2006-01-02T15:04:05", "20060102150405Z0700"}
+// timeLayouts are GLUE 2's own, two looser forms of it, and LDAP's.
+var timeLayouts = []string{time.RFC3339, "2006-01-02T15:04:05", time.DateTime, "20060102150405Z0700"}
 
 func (d *deriver) moment(attribute string, n *node) time.Time {
 	text := d.text(attribute, n)

@@ -89,6 +89,11 @@ func (e Entry) first(name string) (value string, place int) {
 	return "", -1
 }
 
+func (e Entry) has(name string) bool {
+	_, place := e.first(name)
+	return place >= 0
+}
+
 // sameName compares attribute names, which are ASCII. GLUE names differ at the
 // end, so the last letter settles most comparisons.
 func sameName(a, b string) bool {

@@ -83,7 +83,7 @@ func (d *deriver) deriveCE(ce *node) {
 func (d *deriver) viewRules(view *node, ce access) (rules access, ok bool) {
 	published := parseRules(d.texts("GlueCEAccessControlBaseRule", view))
 	d.spend((1 + len(published)) * len(ce))
-	if _, place := view.first("GlueCEAccessControlBaseRule"); place < 0 || d.exhausted() {
+	if !view.has("GlueCEAccessControlBaseRule") || d.exhausted() {
 		return ce, true
 	}
 	for _, r := range published {
@@ -91,7 +91,7 @@ func (d *deriver) viewRules(view *node, ce access) (rules access, ok bool) {
 		case r.deny, r.kind == ruleOther, len(ce) == 0, ce.names(r.vo()):
 			rules = append(rules, r)
 		case r.forMany():
-			rules = append(rules, slices.DeleteFunc(slices.Clone(ce), func(c rule) bool { return c.deny || !wildcardMatch(r.vo(), c.vo()) })...)
+			rules = append(rules, narrowed(r, ce)...)
 		default:
 			d.report(view, -1, "view-beyond-ce", "the view's GlueCEAccessControlBaseRule %s is not used, because its CE does not admit that VO", quote(r.published))
 		}
@@ -102,6 +102,21 @@ func (d *deriver) viewRules(view *node, ce access) (rules access, ok bool) {
 		}
 	}
 	return rules, rules.allowsAny()
+}
+
+// narrowed returns what a rule for many VOs says of those that a CE admits.
+func narrowed(r rule, ce access) access {
+	var texts []string
+	for _, c := range ce {
+		switch {
+		case c.deny, c.kind == ruleOther, !wildcardMatch(r.vo(), c.vo()):
+		case r.kind == ruleAll, r.subject == "/*":
+			texts = append(texts, c.published)
+		default:
+			texts = append(texts, "VOMS:/"+c.vo()+strings.TrimPrefix(r.subject, "/"+r.vo()))
+		}
+	}
+	return parseRules(texts)
 }
 
 // glue1Share reads a CE, or a view over it.

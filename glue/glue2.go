@@ -13,8 +13,8 @@ func (d *deriver) deriveGLUE2() {
 	d.linkGLUE2()
 	mapped := map[serviceQueue]bool{}
 	for _, n := range d.byKind[kindShare] {
-		if d.members(n, kindMappingPolicy) != nil {
-			mapped[queueOf(n)] = true
+		if q := queueOf(n); q.queue != "" && d.members(n, kindMappingPolicy) != nil {
+			mapped[q] = true
 		}
 	}
 	for _, n := range d.byKind[kindShare] {
@@ -106,7 +106,7 @@ func (d *deriver) deriveShare(n *node, queueIsMapped bool) {
 
 	// A share with no policy beside shares that have one is ARC's total for the queue.
 	policies := d.members(n, kindMappingPolicy)
-	if !queueIsMapped {
+	if policies == nil && !queueIsMapped {
 		for _, e := range submission {
 			policies = append(policies, d.members(e, kindAccessPolicy)...)
 		}
@@ -171,6 +171,9 @@ func (d *deriver) glue2Share(n, manager *node, endpoints, submission []*node, ru
 		return cmp.Or(strings.Compare(a.URL, b.URL), strings.Compare(a.Interface, b.Interface))
 	})
 	s.endpoints = slices.Compact(s.endpoints)
+	if len(s.endpoints) > 0 {
+		host = hostOf(s.endpoints[0].URL)
+	}
 	for _, e := range slices.Concat(submission, endpoints) {
 		if host == "" {
 			host = hostOf(d.text("GLUE2EndpointURL", e))

@@ -78,6 +78,7 @@ type node struct {
 	id    string
 	key   string // of its DN
 	site  string // as its DN gives it, if it does
+	scope string // the outermost site in its DN, in lower case, which no key leaves
 
 	service *node
 	parent  *node   // the cluster of a CE, the manager of an environment
@@ -95,7 +96,6 @@ type graph struct {
 	byKind map[*kind][]*node // in the order of their DNs, so that the document's order does not count
 	byDN   map[string]*node
 	byID   map[nodeID][]*node
-	sites  map[string]string // by lower-case name, as DNs give them
 }
 
 type nodeID struct {
@@ -107,14 +107,16 @@ type nodeID struct {
 const anySite = "\x00"
 
 func newGraph(entries []Entry, kinds []*kind) graph {
-	g := graph{byKind: map[*kind][]*node{}, byDN: map[string]*node{}, byID: map[nodeID][]*node{}, sites: map[string]string{}}
+	g := graph{byKind: map[*kind][]*node{}, byDN: map[string]*node{}, byID: map[nodeID][]*node{}}
 	var nodes []*node
 	for i, e := range entries {
 		k := kindOf(e, kinds)
 		if k == nil {
 			continue
 		}
-		n := &node{Entry: e, index: i, kind: k, key: e.dn.Key(), site: siteOfDN(e.dn)}
+		n := &node{Entry: e, index: i, kind: k, key: e.dn.Key()}
+		n.site, n.scope = sitesOfDN(e.dn)
+		n.scope = strings.ToLower(n.scope)
 		if n.id, _ = e.first(k.id); !isKnownText(n.id) {
 			_, n.id = e.dn.RDN()
 		}
@@ -123,39 +125,14 @@ func newGraph(entries []Entry, kinds []*kind) graph {
 	slices.SortFunc(nodes, func(a, b *node) int { return strings.Compare(a.key, b.key) })
 	for _, n := range nodes {
 		g.byKind[n.kind], g.byDN[n.key] = append(g.byKind[n.kind], n), n
-		if n.site != "" {
-			g.sites[strings.ToLower(n.site)] = n.site
-		}
 		switch n.kind {
 		case kindView, kindBenchmark, kindApplication, kindMappingPolicy, kindAccessPolicy, kindToStorage, kindBindGroup:
 			continue // no key names these
 		}
-		for _, site := range [...]string{strings.ToLower(n.site), anySite} {
+		for _, site := range [...]string{n.scope, anySite} {
 			id := nodeID{n.kind, site, strings.ToLower(n.id)}
 			g.byID[id] = append(g.byID[id], n)
 		}
 	}
 	return g
-}
-
-// siteOfDN returns the nearest Mds-Vo-name or GLUE2DomainID that names a site.
-func siteOfDN(dn DN) string {
-	for ; dn != ""; dn = dn.Parent() {
-		if !strings.HasPrefix(string(dn), "Mds-Vo-name=") && !strings.HasPrefix(string(dn), "GLUE2DomainID=") {
-			continue
-		}
-		if name, value := dn.RDN(); name == "GLUE2DomainID" {
-			return domainName(value)
-		} else if !strings.EqualFold(value, "local") && !strings.EqualFold(value, "resource") {
-			return value
-		}
-	}
-	return ""
-}
-
-func domainName(id string) string {
-	if hasPrefixFold(id, "urn:ad:") {
-		return id[len("urn:ad:"):]
-	}
-	return id
 }

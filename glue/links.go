@@ -40,8 +40,8 @@ func (d *deriver) keys(n *node, to *kind, names ...string) []key {
 // prefers the same service and then the nearest DN, and never takes another site's.
 func (d *deriver) find(from *node, to *kind, id string) *node {
 	id = strings.ToLower(id)
-	found := d.byID[nodeID{to, strings.ToLower(from.site), id}]
-	if found == nil && from.site == "" {
+	found := d.byID[nodeID{to, from.scope, id}]
+	if found == nil && from.scope == "" {
 		found = d.byID[nodeID{to, anySite, id}]
 	} else if found == nil {
 		found = d.byID[nodeID{to, "", id}]
@@ -55,14 +55,29 @@ func (d *deriver) find(from *node, to *kind, id string) *node {
 	case 1:
 		return found[0]
 	}
+	if own := d.inService(found, from.service); own != nil {
+		found = own
+	}
 	d.spend(4 * len(found))
 	return slices.MaxFunc(found, func(a, b *node) int { return nearness(from, a) - nearness(from, b) })
 }
 
-func nearness(a, b *node) int {
-	if a.service != nil && a.service == b.service {
-		return maxDNBytes
+// inService returns those of the nodes with one ID that belong to a service.
+// Their services are settled before any key names them.
+func (d *deriver) inService(alike []*node, service *node) []*node {
+	if service == nil {
+		return nil
 	}
+	if d.byService[&alike[0]] == nil {
+		d.byService[&alike[0]] = map[*node][]*node{}
+		for _, n := range alike {
+			d.byService[&alike[0]][n.service] = append(d.byService[&alike[0]][n.service], n)
+		}
+	}
+	return d.byService[&alike[0]][service]
+}
+
+func nearness(a, b *node) int {
 	common := 0
 	for i, j := len(a.key)-1, len(b.key)-1; i >= 0 && j >= 0 && a.key[i] == b.key[j]; i, j = i-1, j-1 {
 		common++
@@ -134,12 +149,12 @@ func (d *deriver) standIn(from *node, k *kind, id string) *node {
 	if published := d.find(from, k, id); published != nil {
 		return published
 	}
-	at := standInID{nodeID: nodeID{k, strings.ToLower(from.site), strings.ToLower(id)}}
+	at := standInID{nodeID: nodeID{k, from.scope, strings.ToLower(id)}}
 	if k == kindManager {
 		at.service = from.service
 	}
 	if d.standIns[at] == nil {
-		d.standIns[at] = &node{index: -1, kind: k, id: id, site: from.site}
+		d.standIns[at] = &node{index: -1, kind: k, id: id, site: from.site, scope: from.scope}
 	}
 	return d.standIns[at]
 }

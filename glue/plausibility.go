@@ -81,6 +81,8 @@ func (d *deriver) doubtTime(f slot, seconds int64, unit float64) string {
 	published := seconds / int64(unit)
 	switch {
 	case seconds == 0:
+	case seconds < leastTime && unit == minute:
+		return "is less than a minute"
 	case seconds < leastTime:
 		return "is less than a minute; the unit is seconds"
 	case unit == 1 && d.glue2Schema() == "glue2" && published <= 30*day/minute && published%(12*hour/minute) == 0 && published%(5*minute) != 0:

@@ -55,6 +55,9 @@ func aliasField(s source, f *Field) *Field {
 				return inUnit(v, s.scale)
 			}
 		}
+		if s.name == "GLUE2ComputingShareMaxVirtualMemory" && !t.isCorrected(f.slot) {
+			return query.Value{} // it stands in for the limit on main memory, but not the reverse
+		}
 		return inUnit(f.Value(t, now), s.scale)
 	}}
 }
@@ -104,14 +107,26 @@ func publishedField(name string, a *schema.Attribute) *Field {
 	}}
 }
 
-// decimalSuffixes end the names of numbers that the LDAP schemas type as text.
-var decimalSuffixes = []string{"Latitude", "Longitude", "ScalingFactor", "BenchmarkValue", "EntityValidity", "GatekeeperPort"}
+// Words in the names of attributes, by how their values are read.
+var (
+	// The LDAP schemas type these as text.
+	signedWords  = []string{"Latitude", "Longitude"}
+	decimalWords = []string{"ScalingFactor", "BenchmarkValue"}
+	wholeWords   = []string{"EntityValidity", "GatekeeperPort"}
+	// Limits, a node's size and benchmarks, in which zero is unknown.
+	positiveWords = []string{"Max", "MemorySize", "MemoryVirtualSize", "PhysicalCPUs", "LogicalCPUs", "ClockSpeed", "Benchmark", "CacheL"}
+)
 
 func publishedReader(a *schema.Attribute) reader {
+	has := func(words []string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(a.Name, word) })
+	}
 	switch {
-	case a == nil, slices.ContainsFunc(decimalSuffixes, func(s string) bool { return strings.HasSuffix(a.Name, s) }):
+	case a == nil, has(signedWords):
 		return readUntyped
-	case a.Syntax == schema.Integer && strings.Contains(a.Name, "Max"):
+	case has(decimalWords):
+		return readScore
+	case has(wholeWords), a.Syntax == schema.Integer && has(positiveWords):
 		return readLimit
 	case a.Syntax == schema.Integer:
 		return readCount

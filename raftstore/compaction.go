@@ -17,6 +17,9 @@ const (
 	// lets a log of nothing but barriers reach a snapshot too.
 	entryOverhead = 128
 
+	// mostCommands bounds what a restart replays, however small the commands are.
+	mostCommands = 4096
+
 	// snapshotRetryPause keeps a full disk from being tried at every write.
 	snapshotRetryPause = 5 * time.Second
 )
@@ -31,7 +34,7 @@ func (s *Store) compact() {
 		case <-s.logs.growth.grew:
 			// Each snapshot repeats the large command that is arriving, so they
 			// grow further apart with it, or the cost would be quadratic.
-			if s.logs.growth.sinceSnapshot() < max(s.config.SnapshotBytes, s.fsm.partialBytes.Load()) {
+			if s.logs.growth.sinceSnapshot() < max(s.config.SnapshotBytes, s.fsm.partialBytes.Load()) && s.fsm.unsaved.Load() < mostCommands {
 				continue
 			}
 		}
@@ -43,7 +46,7 @@ func (s *Store) compact() {
 
 // takeSnapshot reports whether it succeeded. A failure loses nothing, as the log stays.
 func (s *Store) takeSnapshot() bool {
-	grown := s.logs.growth.sinceSnapshot()
+	grown, unsaved := s.logs.growth.sinceSnapshot(), s.fsm.unsaved.Load()
 	conf := s.raft.ReloadableConfig()
 	conf.TrailingLogs = s.logs.growth.entriesWithin(s.config.SnapshotBytes)
 	err := s.raft.ReloadConfig(conf)
@@ -55,7 +58,7 @@ func (s *Store) takeSnapshot() bool {
 		s.logs.growth.forget(grown)
 	case errors.Is(err, raft.ErrNothingNewToSnapshot):
 	case s.ctx.Err() == nil:
-		s.fsm.changed.Store(true)
+		s.fsm.unsaved.Add(unsaved)
 		s.alerts.warn("cannot take a snapshot, so the log keeps growing", "error", err)
 		return false
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"sync"
 	"sync/atomic"
 
 	"github.com/hashicorp/raft"
@@ -19,7 +20,8 @@ type fsm struct {
 	fail     func(error)
 	onCommit func()
 
-	// Replicated state, touched only on Raft's state machine goroutine.
+	// Replicated state. Raft's goroutine has it alone, but for a replay at the start.
+	mu      sync.Mutex
 	cluster string
 	partial assembly
 
@@ -29,13 +31,18 @@ type fsm struct {
 	advanced       signal
 
 	partialBytes atomic.Int64
-	changed      atomic.Bool // a command was applied since the last snapshot
+	unsaved      atomic.Int64 // commands applied since the last snapshot
 }
 
 // Apply implements raft.FSM, and returns an outcome.
 func (f *fsm) Apply(log *raft.Log) any {
 	if f.ctx.Err() != nil {
 		return outcome{err: context.Cause(f.ctx)}
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if log.Index <= f.applied.Load() {
+		return outcome{} // it was replayed
 	}
 	f.onCommit()
 	f.begun.Store(log.Index)
@@ -82,7 +89,7 @@ func (f *fsm) apply(log *raft.Log) (outcome, error) {
 }
 
 func (f *fsm) run(command []byte) (outcome, error) {
-	f.changed.Store(true)
+	f.unsaved.Add(1)
 	result, err := f.machine.Apply(command)
 	return outcome{result: result}, err
 }
@@ -119,11 +126,13 @@ func (f *fsm) Snapshot() (raft.FSMSnapshot, error) {
 	if f.ctx.Err() != nil {
 		return nil, context.Cause(f.ctx)
 	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	state, err := f.machine.Snapshot()
 	if err != nil {
 		return nil, err
 	}
-	f.changed.Store(false)
+	f.unsaved.Store(0)
 	return &image{Cluster: f.cluster, Applied: f.applied.Load(), Partial: f.partial, state: state}, nil
 }
 
@@ -133,6 +142,8 @@ func (f *fsm) Restore(body io.ReadCloser) error {
 	if f.ctx.Err() != nil {
 		return context.Cause(f.ctx)
 	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	img, err := readImage(body, f.machine.Restore)
 	if err == nil {
 		err = f.name(img.Cluster)
@@ -143,7 +154,7 @@ func (f *fsm) Restore(body io.ReadCloser) error {
 		return err
 	}
 	f.partial = img.Partial
-	f.changed.Store(false)
+	f.unsaved.Store(0)
 	f.begun.Store(img.Applied)
 	f.reach(img.Applied)
 	return nil

@@ -131,6 +131,7 @@ func (s *Store) startAlone(hasState bool) error {
 func (s *Store) startWithPeers(hasState bool) {
 	s.transport.admitted.Store(hasState)
 	s.workers.Go(s.compact)
+	s.workers.Go(s.keepBookmark)
 	s.workers.Go(s.transport.screen)
 	s.workers.Go(func() { s.transport.announceCommits(s.raft) })
 	s.workers.Go(func() { s.network.serve(s.config.Listener, s.position, s.serveCalls) })
@@ -165,7 +166,7 @@ func (s *Store) fail(err error) {
 func (s *Store) Close() error {
 	s.closeOnce.Do(func() {
 		s.handOver()
-		if s.ctx.Err() == nil && s.fsm.changed.Load() {
+		if s.ctx.Err() == nil && s.fsm.unsaved.Load() > 0 {
 			s.takeSnapshot()
 		}
 		s.closeErr = s.stop()

@@ -74,8 +74,6 @@ func (p *parser) line(text []byte) error {
 		return nil
 	case len(text) == 0:
 		return p.endEntry()
-	case isSearchError(text):
-		return searchFailed(p.in.number, text)
 	case text[0] == '#':
 		p.resultDue = p.resultDue || string(text) == "# extended LDIF"
 		return nil

@@ -54,6 +54,8 @@ func (u *unfolder) advance() bool {
 	u.more = u.scanner.Scan()
 	if u.err = u.scanner.Err(); errors.Is(u.err, bufio.ErrTooLong) {
 		u.err = tooLong(u.read)
+	} else if u.more && isSearchError(u.scanner.Bytes()) {
+		u.more, u.err = false, searchFailed(u.read, bytes.TrimSpace(u.scanner.Bytes()))
 	}
 	return u.more
 }

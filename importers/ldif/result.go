@@ -24,16 +24,16 @@ var searchErrors = [][]byte{
 	[]byte("ldap_sasl_bind(SIMPLE): Can't contact LDAP server (-1)"),
 }
 
-// isSearchError reports whether a line is, or ends in, an error of ldapsearch.
-// With both its streams sent to one file, the error lands wherever the buffer of
-// standard output was cut. A value that merely quotes one has a space before it.
+// isSearchError reports whether a physical line is, or ends in, an error of
+// ldapsearch. With both its streams sent to one file, the error lands wherever the
+// buffer of standard output was cut. Only a sentence that goes on to it is let be.
 func isSearchError(line []byte) bool {
-	if !bytes.HasSuffix(line, []byte(")")) {
+	if line = bytes.TrimSpace(line); !bytes.HasSuffix(line, []byte(")")) {
 		return false
 	}
 	for _, text := range searchErrors {
-		if before, ok := bytes.CutSuffix(line, text); ok && !bytes.HasSuffix(before, []byte(" ")) {
-			return true
+		if before, ok := bytes.CutSuffix(line, text); ok {
+			return !bytes.HasSuffix(before, []byte(" ")) || bytes.Count(before, []byte(" ")) == 1
 		}
 	}
 	return false

@@ -6,6 +6,7 @@ import (
 
 	"github.com/blevesearch/bleve/v2"
 	"github.com/blevesearch/bleve/v2/analysis"
+	"github.com/blevesearch/bleve/v2/analysis/analyzer/keyword"
 	"github.com/blevesearch/bleve/v2/analysis/char/asciifolding"
 	"github.com/blevesearch/bleve/v2/mapping"
 	"github.com/blevesearch/bleve/v2/registry"
@@ -23,7 +24,7 @@ type searchedField struct {
 var searched = []searchedField{
 	faceted("site"), faceted("vos"), faceted("platform"), faceted("os"), faceted("lrms"), faceted("ce_type"), faceted("status"),
 	words("source"), words("host"), words("queue"), words("environment"), words("os_version"), words("cpu_model"),
-	words("software"), words("close_storage"), words("tags"),
+	{name: softwareField}, words("close_storage"), words("tags"),
 	words("description", "GLUE2ShareDescription", "GlueSiteName", "GlueSiteDescription", "GlueSiteLocation"),
 }
 
@@ -49,6 +50,8 @@ func faceted(name string) searchedField {
 const (
 	analyzerName = "gluedex_words"
 	facetPrefix  = "whole_"
+	// everyTarget stands beside the name of each target's list, and tells targets from lists.
+	everyTarget = "target"
 )
 
 var asciiFolding = asciifolding.New()
@@ -90,11 +93,10 @@ func newMapping() mapping.IndexMapping {
 	for _, s := range searched {
 		mappings := []*mapping.FieldMapping{{Type: "text", Analyzer: analyzerName, Index: true, IncludeTermVectors: true}}
 		if s.facet {
-			whole := bleve.NewKeywordFieldMapping()
-			whole.Name, whole.Store, whole.IncludeInAll, whole.IncludeTermVectors = facetPrefix+s.name, false, false, false
-			mappings = append(mappings, whole)
+			mappings = append(mappings, &mapping.FieldMapping{Name: facetPrefix + s.name, Type: "text", Analyzer: keyword.Name, Index: true, DocValues: true})
 		}
 		m.DefaultMapping.AddFieldMappingsAt(s.name, mappings...)
 	}
+	m.DefaultMapping.AddFieldMappingsAt(listField, &mapping.FieldMapping{Type: "text", Analyzer: keyword.Name, Index: true})
 	return m
 }

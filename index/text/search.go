@@ -38,9 +38,9 @@ func (ix *Index) Search(ctx context.Context, q string, limit int) (Result, error
 	}
 	result := Result{Facets: map[string][]Count{}}
 	all := bleve.NewBooleanQuery()
-	all.AddMust(bleve.NewMatchAllQuery())
+	all.AddMust(termIn(listField, everyTarget))
 	for _, written := range terms {
-		t, err := ix.settle(ctx, written)
+		t, q, err := ix.settle(ctx, written)
 		if err != nil {
 			return Result{}, err
 		}
@@ -48,24 +48,20 @@ func (ix *Index) Search(ctx context.Context, q string, limit int) (Result, error
 			result.Warnings = append(result.Warnings, written.replacedBy(t))
 		}
 		if t.excluded {
-			all.AddMustNot(t.query())
+			all.AddMustNot(q)
 		} else {
-			all.AddMust(t.query())
+			all.AddMust(q)
 		}
 	}
 
-	documents, err := ix.bleve.DocCount()
-	if err != nil {
-		return Result{}, err
-	}
-	request := bleve.NewSearchRequestOptions(all, min(limit, int(documents)), 0, false)
+	request := bleve.NewSearchRequestOptions(all, limit, 0, false)
 	request.SortBy([]string{"-_score", "_id"})
 	for _, s := range searched {
 		if s.facet {
 			request.AddFacet(s.name, bleve.NewFacetRequest(facetPrefix+s.name, facetSize))
 		}
 	}
-	found, err := ix.bleve.SearchInContext(ctx, request)
+	found, err := ix.find(ctx, request)
 	if err != nil {
 		return Result{}, err
 	}
@@ -82,23 +78,51 @@ func (ix *Index) Search(ctx context.Context, q string, limit int) (Result, error
 	return result, nil
 }
 
-// settle returns the term, or if nothing has it, the first looser form that something has.
-func (ix *Index) settle(ctx context.Context, t term) (term, error) {
+// settle returns the term and its query or, if nothing has it, the first looser form that something has.
+func (ix *Index) settle(ctx context.Context, t term) (term, query.Query, error) {
 	looser := t.loosened()
-	if looser == nil {
-		return t, nil
-	}
 	for _, form := range append([]term{t}, looser...) {
-		if found, err := ix.finds(ctx, form.query()); found || err != nil {
-			return form, err
+		q, err := ix.queryFor(ctx, form)
+		if err != nil || looser == nil {
+			return form, q, err
+		}
+		if found, err := ix.find(ctx, unscored(q, 0)); err != nil || found.Total > 0 {
+			return form, q, err
 		}
 	}
-	return t, nil
+	return t, bleve.NewMatchNoneQuery(), nil
 }
 
-func (ix *Index) finds(ctx context.Context, q query.Query) (bool, error) {
-	request := bleve.NewSearchRequestOptions(q, 0, 0, false)
+func (ix *Index) queryFor(ctx context.Context, t term) (query.Query, error) {
+	inAny := bleve.NewDisjunctionQuery()
+	for _, s := range searched {
+		switch {
+		case t.field != "" && t.field != s.name:
+		case s.name == softwareField:
+			q, err := ix.withSoftware(ctx, t)
+			if err != nil {
+				return nil, err
+			}
+			inAny.AddQuery(q)
+		default:
+			inAny.AddQuery(t.queryIn(s.name))
+		}
+	}
+	return inAny, nil
+}
+
+func unscored(q query.Query, limit int) *bleve.SearchRequest {
+	request := bleve.NewSearchRequestOptions(q, limit, 0, false)
 	request.Score = "none"
-	found, err := ix.bleve.SearchInContext(ctx, request)
-	return err == nil && found.Total > 0, err
+	return request
+}
+
+// find runs a request whose size may be any number.
+func (ix *Index) find(ctx context.Context, request *bleve.SearchRequest) (*bleve.SearchResult, error) {
+	documents, err := ix.bleve.DocCount()
+	if err != nil {
+		return nil, err
+	}
+	request.Size = min(request.Size, int(documents))
+	return ix.bleve.SearchInContext(ctx, request)
 }

@@ -95,14 +95,10 @@ func (t term) loosened() []term {
 	return []term{asPrefix, misspelt}
 }
 
-func (t term) query() query.Query {
-	inAny := bleve.NewDisjunctionQuery()
-	for _, s := range searched {
-		if t.field == "" || t.field == s.name {
-			inAny.AddQuery(t.queryIn(s.name))
-		}
-	}
-	return inAny
+func termIn(field, word string) query.Query {
+	q := bleve.NewTermQuery(word)
+	q.SetField(field)
+	return q
 }
 
 func (t term) queryIn(field string) query.Query {
@@ -123,7 +119,7 @@ func (t term) queryIn(field string) query.Query {
 			add(fuzzy)
 		}
 	case len(words) == 1:
-		add(bleve.NewTermQuery(words[0]))
+		all.AddQuery(termIn(field, words[0]))
 	case len(words) > 1:
 		add(bleve.NewPhraseQuery(words, field))
 	}

@@ -20,16 +20,29 @@ import (
 	"github.com/gluedex/gluedex/query"
 )
 
-// batchSize bounds the memory that analysing documents takes.
-const batchSize = 500
+// batchBytes bounds the text in one batch. Analysing it takes hundreds of times as much memory.
+const batchBytes = 128 << 10
+
+// Only so much of a value is searched, and so many values of a field other than software.
+const (
+	maxValueBytes = 500
+	maxValues     = 500
+)
 
 // Index is a text index on disk. Search is safe for any goroutine; Put and Flush are for one.
 type Index struct {
-	bleve bleve.Index
-	batch *bleve.Batch
-	// indexed holds a hash of each target's text, by group and key.
-	indexed map[string]map[uint64]uint64
+	bleve   bleve.Index
+	batch   *bleve.Batch
+	batched int // bytes of text
+
+	indexed map[string]map[uint64]indexedTarget // by group and key
+	lists   map[listName]indexedList
 	seed    maphash.Seed
+}
+
+type indexedTarget struct {
+	text     uint64 // a hash
+	software listName
 }
 
 // Create makes an empty index in dir, in place of whatever is there. The index
@@ -42,7 +55,10 @@ func Create(dir string) (*Index, error) {
 	if err != nil {
 		return nil, fmt.Errorf("creating the text index: %w", err)
 	}
-	return &Index{bleve: b, batch: b.NewBatch(), indexed: map[string]map[uint64]uint64{}, seed: maphash.MakeSeed()}, nil
+	return &Index{
+		bleve: b, batch: b.NewBatch(), seed: maphash.MakeSeed(),
+		indexed: map[string]map[uint64]indexedTarget{}, lists: map[listName]indexedList{},
+	}, nil
 }
 
 // Close closes the index.
@@ -50,24 +66,26 @@ func (ix *Index) Close() error { return ix.bleve.Close() }
 
 // Put replaces a group of targets, such as those of a source. Searches see it after [Index.Flush] at the latest.
 func (ix *Index) Put(group string, targets iter.Seq[*glue.Target]) error {
-	old, now := ix.indexed[group], map[uint64]uint64{}
+	old, now := ix.indexed[group], map[uint64]indexedTarget{}
+	lists := listNamer{ix.seed, map[int][]namedList{}}
 	for t := range targets {
-		doc := describe(t)
-		hash := ix.hash(doc)
-		if now[t.Key()] = hash; old[t.Key()] == hash {
+		doc, list := describe(t), lists.name(t)
+		if now[t.Key()] = (indexedTarget{hashTexts(ix.seed, doc), list.name}); now[t.Key()] == old[t.Key()] {
 			continue
 		}
-		if err := ix.batch.Index(Ref{group, t.Key()}.id(), doc.fields()); err != nil {
+		if err := ix.useList(list); err != nil {
 			return err
 		}
-		if ix.batch.Size() >= batchSize {
-			if err := ix.Flush(); err != nil {
-				return err
-			}
+		if err := ix.add(Ref{group, t.Key()}.id(), doc.fields(list.name), doc...); err != nil {
+			return err
 		}
 	}
-	for key := range old {
-		if _, kept := now[key]; !kept {
+	for key, was := range old {
+		is, kept := now[key]
+		if is != was {
+			ix.releaseList(was.software)
+		}
+		if !kept {
 			ix.batch.Delete(Ref{group, key}.id())
 		}
 	}
@@ -77,13 +95,26 @@ func (ix *Index) Put(group string, targets iter.Seq[*glue.Target]) error {
 	return nil
 }
 
+// add puts a document, which holds these texts, in the batch.
+func (ix *Index) add(id string, fields map[string]any, texts ...[]string) error {
+	for _, values := range texts {
+		for _, text := range values {
+			ix.batched += len(text)
+		}
+	}
+	if err := ix.batch.Index(id, fields); err != nil || ix.batched < batchBytes {
+		return err
+	}
+	return ix.Flush()
+}
+
 // Flush makes all that was put searchable.
 func (ix *Index) Flush() error {
 	if ix.batch.Size() == 0 {
 		return nil
 	}
 	batch := ix.batch
-	ix.batch = ix.bleve.NewBatch()
+	ix.batch, ix.batched = ix.bleve.NewBatch(), 0
 	return ix.bleve.Batch(batch)
 }
 
@@ -111,13 +142,14 @@ func describe(t *glue.Target) document {
 		for _, f := range s.from {
 			doc[i] = appendTexts(doc[i], f.Value(t, time.Time{}))
 		}
+		doc[i] = doc[i][:min(len(doc[i]), maxValues)]
 	}
 	return doc
 }
 
 func appendTexts(texts []string, v query.Value) []string {
 	if v.Kind() == query.String {
-		return append(texts, v.Text())
+		return append(texts, v.Text()[:min(len(v.Text()), maxValueBytes)])
 	}
 	for i := range v.Len() {
 		texts = appendTexts(texts, v.Index(i))
@@ -125,9 +157,9 @@ func appendTexts(texts []string, v query.Value) []string {
 	return texts
 }
 
-func (ix *Index) hash(doc document) uint64 {
+func hashTexts(seed maphash.Seed, doc [][]string) uint64 {
 	var h maphash.Hash
-	h.SetSeed(ix.seed)
+	h.SetSeed(seed)
 	for _, texts := range doc {
 		for _, text := range texts {
 			h.WriteString(text)
@@ -138,8 +170,8 @@ func (ix *Index) hash(doc document) uint64 {
 	return h.Sum64()
 }
 
-func (doc document) fields() map[string]any {
-	fields := make(map[string]any, len(doc))
+func (doc document) fields(software listName) map[string]any {
+	fields := map[string]any{listField: []string{software.String(), everyTarget}}
 	for i, texts := range doc {
 		if texts != nil {
 			fields[searched[i].name] = texts

@@ -138,7 +138,7 @@ func TestOneSourceServesAQueue(t *testing.T) {
 		r.run(Command{Change: &Delete{name}})
 	}
 	expect("the last one left serves, though stale", "b-own")
-	if r.View().Contested(r.View().Source("b-own")) {
+	if len(r.View().contests) > 0 {
 		t.Error("the duplicate outlives the other sources")
 	}
 }
@@ -178,12 +178,15 @@ func TestLapseSparesASourceThatHasPushedSince(t *testing.T) {
 	}
 	due := r.View().Lapses(epoch.Add(2*time.Hour), time.Minute, time.Hour)
 	r.run(Command{Time: epoch.Add(2 * time.Hour), Change: r.change("late", glue1Queue("B", "b"))})
-	r.run(Command{Change: due})
+	r.run(Command{Time: epoch.Add(2 * time.Hour), Change: due})
+	if due := r.View().Lapses(epoch.Add(2*time.Hour+time.Second), time.Minute, time.Hour); due != nil {
+		t.Fatalf("straight after an outage, %+v is due", due)
+	}
 	if v := r.View(); !v.Source("quiet").Stale || v.Source("late").Stale {
 		t.Fatalf("after turning stale:\n%s", servedFields(v, "source", "stale"))
 	}
-	r.run(Command{Change: r.View().Lapses(epoch.Add(2*time.Hour), time.Minute, time.Hour)})
-	if got := servedFields(r.View(), "source", "stale"); got != "late false" {
+	r.run(Command{Change: r.View().Lapses(epoch.Add(3*time.Hour), time.Minute, time.Hour)})
+	if got := servedFields(r.View(), "source", "stale"); got != "late true" {
 		t.Errorf("after expiry: %s", got)
 	}
 }

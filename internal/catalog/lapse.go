@@ -15,14 +15,15 @@ type Silent struct {
 	Revision uint64 `json:"revision"`
 }
 
-// Lapses returns the change that is due at a time, or nil. A source turns stale before it expires.
+// Lapses returns the change that is due at a time, or nil. A source turns stale first, and
+// expiry counts from then, so that an outage of ours uses up none of its time.
 func (v *View) Lapses(now time.Time, staleAfter, expireAfter time.Duration) *Lapse {
 	var due Lapse
 	for _, s := range v.sources {
-		switch age := now.Sub(s.Pushed); {
-		case !s.Stale && age >= staleAfter:
+		switch {
+		case !s.Stale && now.Sub(s.Pushed) >= staleAfter:
 			due.Stale = append(due.Stale, Silent{s.Name, s.Revision})
-		case s.Stale && age >= expireAfter:
+		case s.Stale && now.Sub(s.staleSince) >= expireAfter-staleAfter:
 			due.Expired = append(due.Expired, Silent{s.Name, s.Revision})
 		}
 	}
@@ -34,12 +35,12 @@ func (v *View) Lapses(now time.Time, staleAfter, expireAfter time.Duration) *Lap
 
 func (*Lapse) kind() string { return "lapse" }
 
-func (l *Lapse) apply(d *draft, _ time.Time) (any, error) {
+func (l *Lapse) apply(d *draft, now time.Time) (any, error) {
 	changed := false
 	for _, silent := range l.Stale {
 		if old := d.next.Source(silent.Source); old != nil && old.Revision == silent.Revision && !old.Stale {
 			s := *old
-			s.Stale, changed = true, true
+			s.Stale, s.staleSince, changed = true, now, true
 			d.setSource(s.Name, &s)
 		}
 	}

@@ -25,12 +25,13 @@ type snapshotHead struct {
 }
 
 type sourceHead struct {
-	Name     string          `json:"name"`
-	Format   string          `json:"format"`
-	Revision uint64          `json:"revision"`
-	Pushed   int64           `json:"pushed_ms"`
-	Stale    bool            `json:"stale,omitempty"`
-	Problems []storedProblem `json:"problems,omitempty"`
+	Name       string          `json:"name"`
+	Format     string          `json:"format"`
+	Revision   uint64          `json:"revision"`
+	Pushed     int64           `json:"pushed_ms"`
+	Stale      bool            `json:"stale,omitempty"`
+	StaleSince time.Time       `json:"stale_since,omitzero"`
+	Problems   []storedProblem `json:"problems,omitempty"`
 }
 
 // Snapshot captures the stored state, to be written while later commands are applied.
@@ -49,7 +50,7 @@ func (s *snapshot) WriteTo(w io.Writer) (int64, error) {
 	out.json(snapshotVersion)
 	out.json(s.head)
 	for _, source := range s.sources {
-		out.json(sourceHead{source.Name, source.Format, source.Revision, source.Pushed.UnixMilli(), source.Stale, storeProblems(source.Problems)})
+		out.json(sourceHead{source.Name, source.Format, source.Revision, source.Pushed.UnixMilli(), source.Stale, source.staleSince, storeProblems(source.Problems)})
 		out.bytes(encodeDifference(nil, source.Entries))
 	}
 	return out.written, out.err
@@ -72,7 +73,10 @@ func (c *Catalog) Restore(r io.Reader) error {
 	for i := 0; i < head.Sources && in.err == nil; i++ {
 		var h sourceHead
 		in.json(&h)
-		s := &Source{Name: h.Name, Format: h.Format, Revision: h.Revision, Pushed: time.UnixMilli(h.Pushed).UTC(), Stale: h.Stale, Problems: loadProblems(h.Problems)}
+		s := &Source{
+			Name: h.Name, Format: h.Format, Problems: loadProblems(h.Problems), Revision: h.Revision,
+			Pushed: time.UnixMilli(h.Pushed).UTC(), Stale: h.Stale, staleSince: h.StaleSince,
+		}
 		if steps := in.bytes(); in.err == nil {
 			s.Entries, in.err = decodeDifference(nil, steps)
 			s.derive()

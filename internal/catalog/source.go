@@ -20,6 +20,8 @@ type Source struct {
 	Revision uint64
 	Pushed   time.Time
 	Stale    bool
+	// staleSince counts only while Stale is set.
+	staleSince time.Time
 
 	derived
 	// queues are its targets as they are shown, by queue key: annotated, and less those that are hidden.
@@ -33,6 +35,7 @@ type derived struct {
 	// Targets counts its targets, served or not.
 	Targets int
 
+	aggregate   bool
 	published   map[string][]glue.Target // by queue key
 	siteTargets map[string]int           // by the site's name in lower case
 	inventory   *lazyInventory
@@ -40,7 +43,7 @@ type derived struct {
 }
 
 // Aggregate reports whether the source describes several sites, as a top BDII does.
-func (s *Source) Aggregate() bool { return len(s.Sites) > 1 }
+func (s *Source) Aggregate() bool { return s.aggregate }
 
 // TargetsAt counts the targets that it publishes for one site.
 func (s *Source) TargetsAt(site string) int { return s.siteTargets[strings.ToLower(site)] }
@@ -69,7 +72,7 @@ func (s *Source) derive() {
 	if err != nil {
 		return
 	}
-	s.Sites, s.Targets = d.Sites, len(d.Targets)
+	s.Sites, s.aggregate, s.Targets = d.Sites, d.Aggregate, len(d.Targets)
 	for _, t := range d.Targets {
 		key := t.QueueKey()
 		s.published[key] = append(s.published[key], t)

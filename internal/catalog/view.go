@@ -64,14 +64,16 @@ func (v *View) Publishes(attribute string) bool {
 	return slices.ContainsFunc(v.sources, func(s *Source) bool { return s.extraNames[attribute] })
 }
 
-// Contested reports whether another source publishes any queue of s.
-func (v *View) Contested(s *Source) bool {
+// Withheld returns the sorted keys of the queues of s that another source serves.
+func (v *View) Withheld(s *Source) []string {
+	var keys []string
 	for key := range s.queues {
-		if v.contests[key] != nil {
-			return true
+		if claims := v.contests[key]; claims != nil && claims[0] != s.Name {
+			keys = append(keys, key)
 		}
 	}
-	return false
+	slices.Sort(keys)
+	return keys
 }
 
 // Served yields the targets of a source, less those that another source serves.
@@ -93,7 +95,7 @@ func (v *View) Served(s *Source) iter.Seq[*glue.Target] {
 // Problems returns the problems of a source's last push, and those that it has with other sources.
 func (v *View) Problems(s *Source) []glue.Problem {
 	var shared glue.Problems
-	if v.Contested(s) {
+	if len(v.contests) > 0 {
 		for _, key := range slices.Sorted(maps.Keys(s.queues)) {
 			if claims := v.contests[key]; claims != nil {
 				shared.Add(glue.Problem{Code: "duplicate-queue", Message: fmt.Sprintf(

@@ -56,7 +56,7 @@ func (n *Node) Read(ctx context.Context, want Freshness) (*catalog.View, error) 
 }
 
 // awaitStart waits for a node that has just started to catch up. If it finds no
-// leader, it answers from its last snapshot, but never from nothing.
+// leader, it answers from what it had before it stopped, but never from nothing.
 func (n *Node) awaitStart(ctx context.Context) error {
 	select {
 	case <-n.Ready():

@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"log/slog"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -76,8 +77,8 @@ type textState struct {
 }
 
 type indexedSource struct {
-	source    *catalog.Source
-	contested bool // so what it serves may change though it does not
+	source   *catalog.Source
+	withheld string // other sources can change this
 }
 
 func newTextFollower(dir string, log *slog.Logger) *textFollower {
@@ -97,8 +98,8 @@ func (f *textFollower) update(ctx context.Context, view *catalog.View) (err erro
 	}
 	indexed := make(map[string]indexedSource, len(view.Sources()))
 	for _, s := range view.Sources() {
-		now := indexedSource{s, view.Contested(s)}
-		if indexed[s.Name] = now; now != f.indexed[s.Name] || now.contested {
+		now := indexedSource{s, strings.Join(view.Withheld(s), "\n")}
+		if indexed[s.Name] = now; now != f.indexed[s.Name] {
 			if err := f.index.Put(s.Name, view.Served(s)); err != nil {
 				return err
 			}

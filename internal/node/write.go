@@ -12,11 +12,11 @@ import (
 	"github.com/gluedex/gluedex/raftstore"
 )
 
-// writeWait bounds the wait for a leader and a quorum. It covers several
-// elections, and grows by writeWaitPerMB for a large command.
+// A write gives up after leaderWait without a leader, which covers several
+// elections. With one, it may queue for up to writeWait behind a whole top BDII.
 const (
-	writeWait      = 15 * time.Second
-	writeWaitPerMB = 10 * time.Second
+	leaderWait = 10 * time.Second
+	writeWait  = 5 * time.Minute
 )
 
 // write has the leader commit a change, and returns once this node shows it.
@@ -30,8 +30,9 @@ func (n *Node) write(ctx context.Context, id string, change catalog.Change) (cat
 	if err != nil {
 		return outcome, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, writeWait+time.Duration(len(request)>>20)*writeWaitPerMB)
+	ctx, cancel := context.WithTimeout(ctx, writeWait)
 	defer cancel()
+	defer time.AfterFunc(time.Second, func() { n.cancelIfLeaderless(ctx, cancel) }).Stop()
 	reply, err := n.store.Call(ctx, request)
 	if errors.Is(err, raftstore.ErrUnavailable) || err != nil && ctx.Err() != nil {
 		return outcome, refusal.Unavailable.Errorf("the write was not confirmed, and may or may not have been made: %v", err)
@@ -42,6 +43,16 @@ func (n *Node) write(ctx context.Context, id string, change catalog.Change) (cat
 		return outcome, err
 	}
 	return outcome, outcome.Refusal
+}
+
+func (n *Node) cancelIfLeaderless(ctx context.Context, cancel context.CancelFunc) {
+	const step = leaderWait / 40
+	for without := time.Duration(0); without < leaderWait && sleep(ctx, step); {
+		if n.Status().Leader == "" {
+			without += step
+		}
+	}
+	cancel()
 }
 
 // lead runs on the leader for each write, whichever node took it.
