@@ -1,7 +1,6 @@
 package api
 
 import (
-	"encoding/base64"
 	"fmt"
 	"math"
 	"net/http"
@@ -12,6 +11,7 @@ import (
 	"github.com/gluedex/gluedex/glue"
 	"github.com/gluedex/gluedex/internal/catalog"
 	"github.com/gluedex/gluedex/internal/directory"
+	"github.com/gluedex/gluedex/internal/ldifline"
 	"github.com/gluedex/gluedex/internal/refusal"
 	"github.com/gluedex/gluedex/internal/schema"
 	"github.com/gluedex/gluedex/internal/suggest"
@@ -126,25 +126,11 @@ func appendEntry(b []byte, source string, e glue.Entry, wanted selection) []byte
 }
 
 func appendLDIF(b []byte, e glue.Entry, wanted selection) []byte {
-	b = appendLDIFLine(b, "dn", string(e.DN()))
+	b = ldifline.Append(b, "dn", string(e.DN()))
 	for name, value := range e.All() {
 		if wanted.has(name) {
-			b = appendLDIFLine(b, name, value)
+			b = ldifline.Append(b, name, value)
 		}
-	}
-	return append(b, '\n')
-}
-
-// appendLDIFLine uses base64 for what RFC 2849 does not call a safe string, so that no value can start a line.
-func appendLDIFLine(b []byte, name, value string) []byte {
-	b = append(b, name...)
-	switch {
-	case value == "":
-		b = append(b, ':')
-	case strings.ContainsAny(value[:1], " :<"), strings.HasSuffix(value, " "), strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' }):
-		b = base64.StdEncoding.AppendEncode(append(b, ":: "...), []byte(value))
-	default:
-		b = append(append(b, ": "...), value...)
 	}
 	return append(b, '\n')
 }

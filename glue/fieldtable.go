@@ -74,7 +74,7 @@ var fieldTable = [...]Field{
 	fShare: {Name: "share", Type: "string", Doc: "The share or VO view; absent on a bare GLUE 1 CE",
 		glue1: from("GlueVOViewLocalID"), glue2: from("GLUE2ShareID")},
 	fCluster:   {Name: "cluster", Type: "string", Doc: "The pool of nodes that queues share: the site, and its cluster, manager or host"},
-	fSchema:    {Name: "schema", Type: "string", Doc: "`glue1` or `glue2`"},
+	fSchema:    {Name: "schema", Type: "string", Doc: "`glue1`, `glue2`, or the name of another input format"},
 	fEndpoints: {Name: "endpoints", Type: "list", Doc: "Submission URLs; in replies each is `{url, interface}`"},
 	fCEType:    {Name: "ce_type", Type: "string", Doc: "`arc`, `htcondor-ce`, `cream`, `globus`, `unicore`, or the published name in lower case"},
 	fVOs:       {Name: "vos", Type: "list", Doc: "The VOs that allowing rules name, sorted, in lower case"},
@@ -135,7 +135,7 @@ var fieldTable = [...]Field{
 
 	fBench: {Name: "bench", Type: "record", Doc: "Benchmark scores by name: `bench.hs06` is per core",
 		compute: benchmarkRecord(benchmarkParts["bench"])},
-	fBenchOrigin: {Name: "bench_origin", Type: "record", Doc: "What each score was taken from: `hs06`, `hepscore23`, `si00`, `published` or `override`",
+	fBenchOrigin: {Name: "bench_origin", Type: "record", Doc: "What each score was taken from: `hs06`, `hepscore23`, `si00`, `published`, `measured`, `estimated` or `override`",
 		compute: benchmarkRecord(benchmarkParts["bench_origin"])},
 	fAge: {Name: "age_s", Type: "integer", Doc: "Time since the source's last good push", timed: true,
 		compute: func(t *Target, now time.Time) query.Value { return seconds(max(0, now.Sub(t.Pushed))) }},

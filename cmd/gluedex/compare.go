@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -50,7 +49,7 @@ The exit status is 0 if they agree, 2 if they differ, and 1 on an error.`,
 			}
 			differ, err := c.printComparison(cmd, report)
 			if err == nil && differ {
-				os.Exit(statusDiffers)
+				return exitStatus(statusDiffers)
 			}
 			return err
 		},

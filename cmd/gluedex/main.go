@@ -38,8 +38,12 @@ func register(group string, commands ...*cobra.Command) {
 	}
 }
 
-// errReported ends the program with status 1 after a command has said why itself.
-var errReported = errors.New("already reported")
+// exitStatus ends the program after a command has said why itself.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
+
+const errReported = exitStatus(1)
 
 func main() { os.Exit(run()) }
 
@@ -60,11 +64,12 @@ func run() int {
 	if err == nil {
 		return 0
 	}
-	if !errors.Is(err, errReported) {
-		for line := range strings.Lines(err.Error()) {
-			if line = strings.TrimSpace(line); line != "" {
-				fmt.Fprintln(os.Stderr, "gluedex:", table.Printable(line))
-			}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	for line := range strings.Lines(err.Error()) {
+		if line = strings.TrimSpace(line); line != "" {
+			fmt.Fprintln(os.Stderr, "gluedex:", table.Printable(line))
 		}
 	}
 	return 1

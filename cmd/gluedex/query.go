@@ -21,10 +21,8 @@ func queryCommand() *cobra.Command {
   gluedex query --vo biomed --distinct site --fields site,host --csv`,
 		Args: oneExpression,
 		RunE: l.withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
-			if len(args) > 0 && q.Where != "" {
-				return errors.New("give the expression once: as the argument, or with --where")
-			} else if len(args) > 0 {
-				q.Where = args[0]
+			if err := takeExpression(&q.Where, args); err != nil {
+				return err
 			}
 			q.Limit, q.Fields = &l.limit, l.columns(append(defaultColumns, "status")...)
 			reply, err := c.Targets(cmd.Context(), q)

@@ -57,9 +57,10 @@ func (d *draft) serveQueues(name string, old, s *Source) {
 // site's own before an aggregate, GLUE 2 before GLUE 1, and then by name.
 func comparePrecedence(a, b *Source, queue string) int {
 	demerits := func(s *Source) int {
-		inGLUE1 := schemaField.Value(&s.queues[queue][0], time.Time{}).Text() == "glue1"
+		t := &s.queues[queue][0]
+		inGLUE1 := schemaField.Value(t, time.Time{}).Text() == "glue1"
 		n := 0
-		for _, demerit := range []bool{s.Stale, s.Aggregate(), inGLUE1} {
+		for _, demerit := range []bool{t.Stale, s.Aggregate(), inGLUE1} {
 			if n *= 2; demerit {
 				n++
 			}
