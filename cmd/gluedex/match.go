@@ -99,8 +99,11 @@ func readJob(cmd *cobra.Command, path string) ([]byte, error) {
 	}
 	defer in.Close()
 	text, err := io.ReadAll(io.LimitReader(in, maxJobBytes+1))
-	if len(text) > maxJobBytes {
+	switch {
+	case len(text) > maxJobBytes:
 		return nil, fmt.Errorf("%s: it is larger than the limit of 1 MiB", path)
+	case len(text) == 0 && err == nil:
+		return nil, fmt.Errorf("%s: it is empty", path)
 	}
 	return text, err
 }

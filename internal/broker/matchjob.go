@@ -66,6 +66,9 @@ func matchJob(ctx context.Context, grid Grid, r Request) (Answer, error) {
 	}
 
 	answer := Answer{Ranked: q.Rank != nil || p != nil, Warnings: c.warnings}
+	if len(r.Job.Weights) > 0 && p != (byBenchmarks{}) {
+		answer.Warnings = append(answer.Warnings, "the weights are not used, because the request ranks in another way; the policy benchmarks uses them")
+	}
 	switch q.Usable = true; {
 	case q.Rank == nil:
 		q.Rank, q.Then = shortestWait, leastLoad
