@@ -113,6 +113,7 @@ func TestDemo(t *testing.T) {
 	if strings.Count(shown, ".example.org") < 10 || strings.Count(servers, "http://") != 3 {
 		t.Fatalf("the demo printed:\n%s", shown)
 	}
+	gluedex(t, "search", "--strong", "--server", servers, "alder").expect(t, 0) // which waits for the text index
 	for _, command := range demoCommands {
 		cmd := exec.Command("sh", "-c", `"$0" `+command, demo.Path)
 		cmd.Env = append(demo.Env, "GLUEDEX_SERVER="+servers) //nolint:gocritic // each is run before the next is made

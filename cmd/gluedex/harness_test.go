@@ -3,8 +3,6 @@ package main
 import (
 	"bytes"
 	"fmt"
-	"math/rand/v2"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -15,6 +13,7 @@ import (
 
 	"github.com/gluedex/gluedex/client"
 	"github.com/gluedex/gluedex/internal/server/servertest"
+	"github.com/gluedex/gluedex/internal/shared"
 )
 
 // asProgram makes the test binary be gluedex, so that tests run real processes,
@@ -87,19 +86,7 @@ type process struct {
 	cmd       *exec.Cmd
 }
 
-// freeAddress returns a loopback address below the range from which the kernel
-// hands out ports, so that nothing takes it while its server is down.
-func freeAddress(t testing.TB) string {
-	t.Helper()
-	for range 100 {
-		if l, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", 12000+rand.IntN(18000))); err == nil {
-			defer l.Close()
-			return l.Addr().String()
-		}
-	}
-	t.Fatal("no port is free")
-	return ""
-}
+func freeAddress(t testing.TB) string { return fmt.Sprint("127.0.0.1:", shared.FreePort(t)) }
 
 // startServer starts "gluedex serve" with a folder, an HTTP port and these flags, and does not wait for it.
 func startServer(t testing.TB, flags ...string) *process {

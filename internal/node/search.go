@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/gluedex/gluedex/glue"
@@ -42,6 +43,9 @@ func (n *Node) Search(ctx context.Context, want Freshness, q string, limit int) 
 			n.text.distrust(state.index)
 		}
 		return Found{}, refusal.Unavailable.Wrap(err)
+	}
+	if state.revision < view.Revision {
+		result.Warnings = append(result.Warnings, fmt.Sprintf("the text index is at revision %d of %d; a strong read waits for it", state.revision, view.Revision))
 	}
 	return Found{Result: result, Targets: resolve(n.View(), result.Refs), Revision: state.revision}, nil
 }

@@ -20,6 +20,9 @@ const (
 	textLag  = 5 * time.Second
 )
 
+// textPatience is how long a search that demands no freshness waits for it all the same.
+const textPatience = 2 * time.Second
+
 // followWithText keeps the text index at the latest view, off the write path.
 func (n *Node) followWithText(ctx context.Context) {
 	_ = n.awaitStart(ctx) // with no leader and no data there is nothing to index, which is no fault
@@ -130,7 +133,7 @@ func (f *textFollower) publish(index *text.Index, revision uint64) {
 // await returns the index once it has reached the revision that is needed. It
 // gives it a moment to reach the one that is hoped for, which is all that a small change takes.
 func (f *textFollower) await(ctx context.Context, needed, hoped uint64) (*textState, error) {
-	patience := time.After(textLull)
+	patience := time.After(textPatience)
 	for {
 		state := f.state.Load()
 		if state.index != nil && state.revision >= max(needed, hoped) {

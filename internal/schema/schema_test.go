@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/gluedex/gluedex/internal/shared"
 )
 
 func TestLookupIgnoresCaseAndFollowsAliases(t *testing.T) {
@@ -28,7 +30,7 @@ func TestLookupIgnoresCaseAndFollowsAliases(t *testing.T) {
 func TestTablesAgreeWithSchemaFiles(t *testing.T) {
 	files, _ := filepath.Glob("/etc/ldap/schema/G[Ll][Uu][Ee]*.schema")
 	if len(files) == 0 {
-		t.Skip("needs the glue-schema package")
+		shared.Missing(t, "the glue-schema package")
 	}
 	var (
 		noise      = regexp.MustCompile(`(?m)^\s*#.*$|DESC\s+'[^']*'`)
