@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -24,6 +25,7 @@ type exporter struct {
 	ca, cert, key                  string
 	interval, timeout              time.Duration
 	once                           bool
+	agent                          agentFlags
 }
 
 func init() { register(forSites, exportCommand()) }
@@ -43,6 +45,7 @@ A COMMAND is run with no shell. HTTPS_PROXY and NO_PROXY are honoured.`,
 		RunE: e.withClient(e.run),
 	}
 	e.addFlags(cmd)
+	e.agent.addFlags(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&e.source, "source", "", "the source's `name`")
 	flags.StringVar(&e.url, "url", "", "read a BDII at an ldap:// `URL`, or an ARC CE or any document at an https:// one")
@@ -91,10 +94,25 @@ func (e *exporter) run(cmd *cobra.Command, c *client.Client, args []string) erro
 		Source: e.source, Input: input, Client: c, Timeout: e.timeout, StateFile: e.state, HasSiteFile: e.siteFile != "",
 		Logger: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)),
 	}
-	if !e.once {
-		x.Run(cmd.Context(), e.interval)
-		return nil
+	agent, err := e.agent.build(cmd, &x)
+	switch {
+	case err != nil:
+		return err
+	case e.once && agent != nil:
+		return errors.Join(e.exportOnce(cmd, &x), agent.Round(cmd.Context()))
+	case e.once:
+		return e.exportOnce(cmd, &x)
 	}
+	var loops sync.WaitGroup
+	if agent != nil {
+		loops.Go(func() { agent.Run(cmd.Context(), e.agent.interval) })
+	}
+	x.Run(cmd.Context(), e.interval)
+	loops.Wait()
+	return nil
+}
+
+func (e *exporter) exportOnce(cmd *cobra.Command, x *site.Exporter) error {
 	result, err := x.Once(cmd.Context())
 	if err != nil {
 		return err

@@ -29,10 +29,16 @@ func Command(program string, args ...string) Input {
 }
 
 func run(ctx context.Context, program string, args ...string) ([]byte, error) {
+	return runWith(ctx, nil, program, args...)
+}
+
+// runWith adds variables to the program's environment.
+func runWith(ctx context.Context, env []string, program string, args ...string) ([]byte, error) {
 	var stdout boundedBuffer
 	var stderr tail
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, lingerTime
+	cmd.Env = append(cmd.Environ(), env...)
 	killWithChildren(cmd)
 	switch err := cmd.Run(); {
 	case err == nil:

@@ -1,5 +1,6 @@
 // Package site holds what runs at a site. The [Exporter] reads the site's
 // information from an [Input], and keeps a source in a cluster up to date with it.
+// The [Agent] places the cluster's reservations in the site's Slurm.
 package site
 
 import (
@@ -75,24 +76,24 @@ func (e *Exporter) Run(ctx context.Context, interval time.Duration) {
 		if err == nil {
 			result, err = e.send(ctx, data)
 		}
-		pause := jitter(interval)
+		next := jitter(interval)
 		if err == nil || isRefusal(err) {
 			failures = 0
 		} else {
 			failures++
-			pause = backoff(failures, interval)
+			next = backoff(failures, interval)
 		}
 		switch r := result.Report; {
 		case ctx.Err() != nil:
 			return
 		case err != nil:
-			e.Logger.Error("the export failed", "source", e.Source, "error", err, "next_try", pause.Round(time.Millisecond))
+			e.Logger.Error("the export failed", "source", e.Source, "error", err, "next_try", next.Round(time.Millisecond))
 		case r == nil:
 			e.Logger.Info("nothing has changed; sent a heartbeat", "source", e.Source, "revision", result.Revision)
 		default:
 			e.Logger.Info("pushed", "source", e.Source, "revision", r.Revision, "format", r.Format, "targets", r.Targets, "problems", r.ProblemCount)
 		}
-		e.wait(ctx, pause)
+		e.wait(ctx, next)
 	}
 }
 
@@ -169,6 +170,10 @@ func (e *Exporter) wait(ctx context.Context, d time.Duration) {
 		e.sleep(ctx, d)
 		return
 	}
+	pause(ctx, d)
+}
+
+func pause(ctx context.Context, d time.Duration) {
 	select {
 	case <-ctx.Done():
 	case <-time.After(d):
