@@ -7,6 +7,7 @@ import (
 
 	"github.com/gluedex/gluedex/client/wire"
 	"github.com/gluedex/gluedex/internal/server/servertest"
+	"github.com/gluedex/gluedex/internal/shared"
 )
 
 var agentArgs = []string{"--place-reservations", "--reserve-max-slots", "40", "--reserve-max-duration", "3h", "--reserve-account", "ATLAS=grid_atlas"}
@@ -39,8 +40,17 @@ func (s *exportSite) refused(id, why string) {
 }
 
 func TestAgentPlacesReservationsInSlurm(t *testing.T) {
-	s, scontrol := newSlurmSite(t)
-	s.env = append(s.env, "TZ=UTC0")
+	slurm := shared.StartSlurm(t, `NodeName=c[1-3],g1 NodeAddr=127.0.0.1 CPUs=16 State=IDLE
+PartitionName=short Nodes=c[1-3] State=UP
+PartitionName=gpu Nodes=g1 State=UP`)
+	s := newExportSite(t)
+	s.env = append(s.env, slurm.Env)
+	scontrol := func(args ...string) result {
+		t.Helper()
+		cmd := slurm.Command("scontrol", args...)
+		cmd.Env = append(cmd.Env, "TZ=UTC0")
+		return finish(t, cmd).expect(t, 0)
+	}
 	s.write("site.yaml", "site: EXAMPLE\nvos: [atlas, cms]")
 	export := []string{"--site-file", "site.yaml", "--slurm"}
 	round := func(more ...string) result {

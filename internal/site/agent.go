@@ -124,7 +124,7 @@ func (a *Agent) owns(name string) bool {
 	return ok && partName.MatchString(rest)
 }
 
-// orders lists those that Slurm has first, so that none loses its place to a newcomer, and then the oldest.
+// orders lists first those that have been placed, so that none loses its place to a newcomer, and then the oldest.
 func (a *Agent) orders(confirmed []wire.Reservation, have map[string]slurmReservation, now time.Time) []*order {
 	var kept, fresh []*order
 	for _, r := range confirmed {
@@ -136,7 +136,7 @@ func (a *Agent) orders(confirmed []wire.Reservation, have map[string]slurmReserv
 				name: fmt.Sprintf("%s%s-%d", a.prefix(), r.ID, i), partition: p.Queue, account: a.Limits.Accounts[r.VO], cores: p.Slots, start: r.Start, end: r.End,
 			}}
 			o.refusal = a.vet(o.want, r.VO)
-			if _, placed := have[o.want.name]; placed {
+			if _, placed := have[o.want.name]; placed || p.PlacedAs != "" {
 				kept = append(kept, o)
 			} else {
 				fresh = append(fresh, o)
