@@ -15,7 +15,10 @@ import (
 )
 
 // matchParams are the keys of a match that may also stand in the query string, where they win.
-var matchParams = []string{"requirements", "rank", "vo", "fqans", "limit", "fields", "distinct", "explain", "policy", "weights", "language"}
+var matchParams = []string{
+	"requirements", "rank", "vo", "fqans", "limit", "fields", "distinct", "explain", "policy", "weights", "language",
+	"run", "runtimes", "application", "reservation", "current",
+}
 
 func (s *server) match(c *call) error {
 	text, _, err := c.readAll(maxRequestBytes)
@@ -23,26 +26,34 @@ func (s *server) match(c *call) error {
 		return err
 	}
 	var m wire.Match
+	request, err := s.readMatch(c, text, &m, &m)
+	if err != nil {
+		return err
+	}
+	return s.answer(c, broker.Match, m.Fields, request)
+}
+
+// readMatch reads a body that is a job file, or else JSON for into, which is m or holds it.
+// The caller sets the request's time.
+func (s *server) readMatch(c *call, text []byte, into any, m *wire.Match) (request broker.Request, err error) {
 	var j *job.Job
 	if language := c.text("language"); language != "" || !jobfile.IsJSON(text) {
 		j, err = jobfile.Read(text, language)
-	} else if err = strictjson.Unmarshal(text, &m); err == nil && m.Job != nil {
+	} else if err = strictjson.Unmarshal(text, into); err == nil && m.Job != nil {
 		j, err = jobOf(m.Job)
 	}
-	if err != nil {
-		return refusal.Malformed.Wrap(err)
+	if options := c.overlay(m); options != nil && err == nil {
+		j = cmp.Or(j, &job.Job{})
+		if err = addDelivery(j, options); options.Weights != nil {
+			j.Weights = options.Weights
+		}
 	}
-	c.overlay(&m)
-	request := broker.Request{
+	request = broker.Request{
 		Requirements: m.Requirements, Rank: m.Rank, VO: m.VO, FQANs: m.FQANs,
-		Distinct: m.Distinct, Limit: defaultLimit, Explain: m.Explain, Policy: m.Policy, Job: j,
+		Distinct: m.Distinct, Limit: defaultLimit, Explain: m.Explain, Policy: m.Policy, Run: m.Run, Job: j,
 	}
-	if c.params.Has("weights") {
-		request.Job = cmp.Or(j, &job.Job{})
-		request.Job.Weights = c.weights()
-	}
-	if request.Job != nil || request.Policy != "" {
-		request.Seed = rand.Uint64()
+	if j != nil || m.Policy != "" || m.Run != "" {
+		request.Seed, request.Rules, err = rand.Uint64(), s.Node.Rules(), cmp.Or(err, checkName("run", m.Run, false))
 	}
 	if m.Limit != nil {
 		request.Limit = *m.Limit
@@ -50,11 +61,11 @@ func (s *server) match(c *call) error {
 	if request.Limit = c.count("limit", request.Limit); request.Limit < 0 {
 		c.refuse("limit must be a whole number from 0 up, not %d", request.Limit)
 	}
-	return s.answer(c, broker.Match, m.Fields, request)
+	return request, refusal.Malformed.Wrap(err)
 }
 
-// overlay lays the query string over a match's body.
-func (c *call) overlay(m *wire.Match) {
+// overlay lays the query string over a match's body, and returns what it says of the job, or nil.
+func (c *call) overlay(m *wire.Match) (options *wire.Job) {
 	for name := range c.params {
 		switch name {
 		case "requirements":
@@ -73,8 +84,35 @@ func (c *call) overlay(m *wire.Match) {
 			m.Explain = c.flag(name)
 		case "policy":
 			m.Policy = c.text(name)
+		case "run":
+			m.Run = c.text(name)
+		case "weights", "runtimes", "application", "reservation", "current":
+			options = c.jobOptions()
 		}
 	}
+	return options
+}
+
+func (c *call) jobOptions() *wire.Job {
+	j := &wire.Job{Application: c.text("application"), Reservation: c.text("reservation")}
+	if c.params.Has("weights") {
+		j.Weights = c.weights()
+	}
+	for _, item := range c.list("runtimes") {
+		r, err := job.ParseRuntime(item)
+		if err != nil {
+			c.refuse("runtimes: %v", err)
+		}
+		j.Runtimes = append(j.Runtimes, wire.Runtime(r))
+	}
+	if text := c.text("current"); text != "" {
+		target, waited, _ := strings.Cut(text, ":")
+		seconds, ok := job.Number(waited)
+		if j.Current = (&wire.Current{Target: target, WaitedS: seconds}); !ok {
+			c.refuse("current must be a target's id and the seconds waited, as in 0123456789abcdef:600, not %.100q", text)
+		}
+	}
+	return j
 }
 
 // weights reads a parameter such as hpl:2,blast:1. A bare name weighs 1.
@@ -112,5 +150,5 @@ func jobOf(w *wire.Job) (*job.Job, error) {
 	for _, tag := range w.Software {
 		j.Software = append(j.Software, job.Software{Tag: tag, Relation: "="})
 	}
-	return j, nil
+	return j, addDelivery(j, w)
 }

@@ -49,8 +49,8 @@ func columnsOf(grid broker.Grid, names []string) ([]column, error) {
 	}
 	columns := make([]column, 0, len(names))
 	for _, name := range names {
-		if strings.EqualFold(name, "rank") {
-			continue // it is there whenever there is one
+		if strings.EqualFold(name, "rank") || strings.EqualFold(name, "ttd") || strings.EqualFold(name, "reputation") {
+			continue // each is there whenever there is one
 		}
 		f, err := broker.LookupField(grid, name)
 		if err != nil {
@@ -79,10 +79,13 @@ type targetsReply struct {
 	revision uint64
 	index.Result
 	ranked  bool
-	details []broker.Details
 	columns []column
 	now     time.Time
 	notes   *wire.TargetNotes
+	// Each of these is nil, or has one for each hit.
+	details     []broker.Details
+	deliveries  []broker.Delivery
+	reputations []float64
 }
 
 func (c *call) replyTargets(r *targetsReply) error {
@@ -110,6 +113,12 @@ func (r *targetsReply) appendTarget(b []byte, place int) []byte {
 	}
 	if r.ranked && hit.Ranked {
 		b = appendNumber(appendKey(b, "rank"), hit.Rank)
+	}
+	if r.reputations != nil {
+		b = appendNumber(appendKey(b, "reputation"), r.reputations[place])
+	}
+	if r.deliveries != nil {
+		b = appendDelivery(b, &r.deliveries[place])
 	}
 	if r.details != nil && r.details[place] != nil {
 		b = appendMembers(b, r.details[place])

@@ -37,8 +37,9 @@ func (s *server) answer(c *call, ask brokerFunc, fields []string, request broker
 		return err
 	}
 	reply := targetsReply{revision: view.Revision, Result: answer.Result, ranked: answer.Ranked, columns: columns, now: request.Now}
-	if reply.details = answer.Details; answer.Explanation != nil || answer.Warnings != nil {
-		reply.notes = &wire.TargetNotes{Explain: explanation(answer.Explanation), Warnings: answer.Warnings}
+	reply.details, reply.deliveries, reply.reputations = answer.Details, answer.Deliveries, answer.Reputations
+	if answer.Explanation != nil || answer.Warnings != nil || answer.Advice != nil {
+		reply.notes = &wire.TargetNotes{Explain: explanation(answer.Explanation), Advice: advice(answer.Advice), Warnings: answer.Warnings}
 	}
 	return c.replyTargets(&reply)
 }

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -41,19 +42,51 @@ func (c *Client) Match(ctx context.Context, m wire.Match) (*wire.Targets, error)
 }
 
 // MatchFile is [Client.Match] for a job in JDL, JSDL or xRSL, an HTCondor submit file or an
-// #SBATCH script. The options add requirements and override the rest. Of their Job, only Weights counts.
+// #SBATCH script. The options add requirements and override the rest. Of their Job, only
+// Weights, Runtimes, Application, Reservation and Current count.
 func (c *Client) MatchFile(ctx context.Context, file []byte, options wire.Match) (*wire.Targets, error) {
-	var weights []string
-	if options.Job != nil {
-		for name, weight := range options.Job.Weights {
-			weights = append(weights, name+":"+strconv.FormatFloat(weight, 'f', -1, 64))
-		}
+	return fetch[wire.Targets](ctx, c, c.read(http.MethodPost, "/v1/match", matchParams(options), file))
+}
+
+// Place says where each of many like jobs should go. It stores nothing: report each as submitted.
+func (c *Client) Place(ctx context.Context, p wire.Place) (*wire.Placements, error) {
+	body, err := json.Marshal(p)
+	if err != nil {
+		return nil, err
 	}
-	return fetch[wire.Targets](ctx, c, c.read(http.MethodPost, "/v1/match", url.Values{
-		"requirements": {options.Requirements}, "rank": {options.Rank}, "vo": {options.VO}, "fqans": {strings.Join(options.FQANs, ",")},
-		"limit": optional(options.Limit), "fields": {strings.Join(options.Fields, ",")}, "distinct": {options.Distinct},
-		"explain": {strconv.FormatBool(options.Explain)}, "policy": {options.Policy}, "weights": {strings.Join(weights, ",")},
-	}, file))
+	return fetch[wire.Placements](ctx, c, c.read(http.MethodPost, "/v1/placements", nil, body))
+}
+
+// PlaceFile is [Client.Place] for a job file, with options as in [Client.MatchFile].
+func (c *Client) PlaceFile(ctx context.Context, file []byte, options wire.Place) (*wire.Placements, error) {
+	params := matchParams(options.Match)
+	params["jobs"] = optional(&options.Jobs)
+	return fetch[wire.Placements](ctx, c, c.read(http.MethodPost, "/v1/placements", params, file))
+}
+
+func matchParams(m wire.Match) url.Values {
+	decimal := func(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }
+	j := cmp.Or(m.Job, &wire.Job{})
+	var weights, runtimes []string
+	for name, weight := range j.Weights {
+		weights = append(weights, name+":"+decimal(weight))
+	}
+	for _, r := range j.Runtimes {
+		runtimes = append(runtimes, r.Benchmark+":"+decimal(r.Score)+":"+decimal(r.Seconds))
+	}
+	params := url.Values{
+		"requirements": {m.Requirements}, "rank": {m.Rank}, "vo": {m.VO}, "fqans": {strings.Join(m.FQANs, ",")},
+		"limit": optional(m.Limit), "fields": {strings.Join(m.Fields, ",")}, "distinct": {m.Distinct},
+		"policy": {m.Policy}, "weights": {strings.Join(weights, ",")}, "run": {m.Run},
+		"runtimes": {strings.Join(runtimes, ",")}, "application": {j.Application}, "reservation": {j.Reservation},
+	}
+	if m.Explain {
+		params.Set("explain", "true")
+	}
+	if j.Current != nil {
+		params.Set("current", j.Current.Target+":"+decimal(j.Current.WaitedS))
+	}
+	return params
 }
 
 // Translate says what to rewrite a job file for. With neither To nor Target, it is the job's best match.

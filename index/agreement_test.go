@@ -76,6 +76,9 @@ func agree(t *testing.T, ix *index.Index, q index.Query, describe string) (total
 	if want := ix.Scan(q); err != nil || !sameResult(got, want) {
 		t.Fatalf("%s\nSearch: %v %v\nScan:   %v", describe, got, err, want)
 	}
+	if q.Distinct == nil {
+		agreeOnSelection(t, ix, q, describe)
+	}
 	if q.Where != nil && q.Where.Op == query.OpAnd && q.Distinct == nil {
 		_, tallies, err := ix.Explain(t.Context(), q, q.Where.Args)
 		if err != nil || tallies[len(tallies)-1].Left != got.Total {
@@ -83,6 +86,38 @@ func agree(t *testing.T, ix *index.Index, q index.Query, describe string) (total
 		}
 	}
 	return got.Total
+}
+
+func agreeOnSelection(t *testing.T, ix *index.Index, q index.Query, describe string) {
+	t.Helper()
+	selections, err := ix.Select(t.Context(), q)
+	var got []uint64
+	for _, s := range selections {
+		if derived := index.Derive(s, func(targets []glue.Target) *glue.Target { return &targets[0] }); derived != &s.Targets[0] {
+			t.Fatal("a block has kept what was derived from other targets")
+		}
+		for _, row := range s.Passed {
+			got = append(got, s.Targets[row].Key())
+		}
+	}
+	slices.Sort(got)
+	q.Rank, q.Then, q.Limit = nil, nil, ix.Len()
+	want, _ := ix.Search(t.Context(), q)
+	if err != nil || !slices.EqualFunc(got, want.Hits, func(key uint64, hit index.Hit) bool { return key == hit.Target.Key() }) {
+		t.Fatalf("%s\nSelect passes %d (%v), and Search %d", describe, len(got), err, want.Total)
+	}
+}
+
+// withOwnName has a query's filter or rank read a value that only the query knows.
+func (r dice) withOwnName(q *index.Query) {
+	q.Names = map[string]func(*glue.Target) query.Value{"own": func(t *glue.Target) query.Value { return query.IntValue(int64(t.Key() % 3)) }}
+	own, changed, op := &query.Expr{Op: query.OpName, Name: "own"}, &q.Where, query.OpAnd
+	if r.IntN(2) == 0 {
+		changed, op = &q.Rank, query.OpMul
+	}
+	if *changed != nil {
+		*changed = &query.Expr{Op: op, Args: []*query.Expr{own, *changed}}
+	}
 }
 
 func sameResult(a, b index.Result) bool { return a.Total == b.Total && slices.Equal(a.Hits, b.Hits) }
@@ -234,6 +269,9 @@ func (r dice) query(t *testing.T) (q index.Query, description string) {
 	}
 	if vo != "" {
 		q.Identity = glue.NewIdentity(vo, strings.Fields(fqan))
+	}
+	if r.IntN(10) == 0 {
+		r.withOwnName(&q)
 	}
 	if r.IntN(6) == 0 {
 		q.Distinct = (*glue.Target).QueueKey

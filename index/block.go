@@ -22,6 +22,7 @@ type block struct {
 	intricate bitmap // rows whose access rules say more than their vos
 
 	columns atomic.Pointer[[]namedColumn] // replaced, never changed
+	derived atomic.Pointer[any]           // by [Derive]
 }
 
 // namedColumn keeps the name beside the pointer, so that a search among the few

@@ -20,7 +20,7 @@ type search struct {
 }
 
 func newSearch(ctx context.Context, q Query) *search {
-	return &search{Query: q, ctx: ctx, ad: targetAd{now: q.Now}}
+	return &search{Query: q, ctx: ctx, ad: targetAd{now: q.Now, names: q.Names}}
 }
 
 // eval is the slow path, so it is where a query looks at the clock.
@@ -43,6 +43,14 @@ func (s *search) checkTime() {
 func (s *search) evalRow(e *query.Expr, b *block, row uint16) query.Value {
 	s.ad.target = &b.rows[row]
 	return s.eval(e, &s.ad)
+}
+
+// filter sets rows to those of a block that pass the query.
+func (s *search) filter(clauses []clause, b *block, rows *bitmap) {
+	s.candidates(b, rows)
+	for i := 0; i < len(clauses) && !rows.isEmpty(); i++ {
+		s.narrow(&clauses[i], b, rows)
+	}
 }
 
 // candidates sets rows to those that the query's Usable and Identity leave.
@@ -161,12 +169,16 @@ func (s *search) runEachValue(t *test, c *column, within, out *bitmap) bool {
 type targetAd struct {
 	target *glue.Target
 	now    time.Time
+	names  map[string]func(*glue.Target) query.Value
 	fields map[string]*glue.Field // those looked up so far
 }
 
 func (ad *targetAd) Attribute(name string) query.Value {
 	f := ad.fields[name]
 	if f == nil {
+		if value := ad.names[name]; value != nil {
+			return value(ad.target)
+		}
 		if ad.fields == nil {
 			ad.fields = map[string]*glue.Field{}
 		}

@@ -40,6 +40,9 @@ type Query struct {
 	Where *query.Expr
 	// Rank orders them, highest first and undefined last. Ties go by Then, and then by ID.
 	Rank, Then *query.Expr
+	// Names gives values that only the caller knows, by lower-case names that no field has. An
+	// expression refers to one with a [query.OpName], and is then evaluated target by target.
+	Names map[string]func(*glue.Target) query.Value
 	// Identity keeps the targets that name its VO or, with Usable, that admit it.
 	Identity glue.Identity
 	// Usable keeps the targets that take jobs now.

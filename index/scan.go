@@ -7,7 +7,7 @@ import (
 // Scan answers a query by evaluating it on every target and sorting what passes.
 // It is slow, and it is the definition of what [Index.Search] returns.
 func (ix *Index) Scan(q Query) Result {
-	ad := &targetAd{now: q.Now}
+	ad := &targetAd{now: q.Now, names: q.Names}
 	rank := func(e *query.Expr) float64 {
 		if e == nil {
 			return unranked

@@ -16,10 +16,7 @@ func (ix *Index) Search(ctx context.Context, q Query) (Result, error) {
 	var result Result
 	var rows bitmap
 	for _, b := range ix.blocks {
-		s.candidates(b, &rows)
-		for i := 0; i < len(clauses) && !rows.isEmpty(); i++ {
-			s.narrow(&clauses[i], b, &rows)
-		}
+		s.filter(clauses, b, &rows)
 		passed := rows.count()
 		result.Total += passed
 		r.enter(b, &rows, passed)

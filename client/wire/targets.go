@@ -16,9 +16,11 @@ type Match struct {
 	// Distinct is "queue" or "site", for only the best target of each.
 	Distinct string `json:"distinct,omitempty"`
 	Explain  bool   `json:"explain,omitempty"`
-	// Policy names a way to rank, such as "benchmarks". Rank then only breaks its ties.
+	// Policy names a way to rank: "benchmarks", whose ties Rank breaks, "ttd", "reputation" or "ttd+reputation".
 	Policy string `json:"policy,omitempty"`
-	Job    *Job   `json:"job,omitempty"`
+	// Run names the run whose reputations count.
+	Run string `json:"run,omitempty"`
+	Job *Job   `json:"job,omitempty"`
 }
 
 // Job states needs as a job file would. Zero asks for nothing.
@@ -37,6 +39,17 @@ type Job struct {
 	Outbound  bool     `json:"outbound,omitempty"`
 	// Weights say how much each benchmark counts under the policy "benchmarks".
 	Weights map[string]float64 `json:"weights,omitempty"`
+
+	// These predict the time to delivery. Outcomes of the same Application correct Runtimes.
+	Runtimes    []Runtime `json:"runtimes,omitempty"`
+	Application string    `json:"application,omitempty"`
+	Executable  *File     `json:"executable,omitempty"`
+	Inputs      []File    `json:"inputs,omitempty"`
+	Outputs     []File    `json:"outputs,omitempty"`
+	// Reservation is the id of one that the job will run in.
+	Reservation string `json:"reservation,omitempty"`
+	// Current asks for advice on whether the job should move.
+	Current *Current `json:"current,omitempty"`
 }
 
 // Targets is the reply to GET /v1/targets, POST /v1/match and GET /v1/search.
@@ -51,6 +64,7 @@ type Targets struct {
 // TargetNotes are the parts of [Targets] that only some requests get.
 type TargetNotes struct {
 	Explain *Explanation `json:"explain,omitempty"`
+	Advice  *Advice      `json:"advice,omitempty"`
 	// Facets count, for a search, the matching targets by the values of some fields.
 	Facets   map[string][]FacetCount `json:"facets,omitempty"`
 	Warnings []string                `json:"warnings,omitempty"`

@@ -3,6 +3,7 @@
 package broker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/gluedex/gluedex/glue"
 	"github.com/gluedex/gluedex/index"
+	"github.com/gluedex/gluedex/internal/experience"
 	"github.com/gluedex/gluedex/internal/job"
 	"github.com/gluedex/gluedex/internal/refusal"
 	"github.com/gluedex/gluedex/query"
@@ -23,6 +25,10 @@ type Grid interface {
 	Publishes(attribute string) bool
 	// Documents yields the entries of each source that is not stale.
 	Documents() iter.Seq[[]glue.Entry]
+	// Experience returns what has been reported of links, queues and runs.
+	Experience() *experience.State
+	// Reserved returns the start of a reservation and the IDs of its targets, or none if it is not in force.
+	Reserved(id string, now time.Time) (start time.Time, targets []string)
 }
 
 // Request says which targets are wanted. Its expressions may be empty.
@@ -39,6 +45,10 @@ type Request struct {
 	Job *job.Job
 	// Policy names one of the policies, or is empty.
 	Policy string
+	// Run names the run whose reputations count, or is empty.
+	Run string
+	// Rules are the constants of prediction. If it is nil, the defaults hold.
+	Rules *experience.Rules
 	// Seed decides what is drawn at random.
 	Seed uint64
 
@@ -55,6 +65,11 @@ type Answer struct {
 	// Details, unless nil, has for each hit what the reply adds to the target.
 	Details  []Details
 	Warnings []string
+	// Deliveries, under a policy that predicts them, and Reputations, in a run, have one for each hit.
+	Deliveries  []Delivery
+	Reputations []float64
+	// Advice is for a job that says where it waits.
+	Advice *Advice
 }
 
 // Details are values for JSON, by key.
@@ -86,7 +101,7 @@ func List(ctx context.Context, grid Grid, r Request) (Answer, error) {
 
 // Match returns the targets that pass the requirements and would take the job now.
 func Match(ctx context.Context, grid Grid, r Request) (Answer, error) {
-	if r.Job != nil || r.Policy != "" || r.Explain {
+	if r.Job != nil || r.Policy != "" || r.Explain || r.Run != "" {
 		return matchJob(ctx, grid, r)
 	}
 	q, err := r.query(grid, "requirements")
@@ -100,6 +115,17 @@ func Match(ctx context.Context, grid Grid, r Request) (Answer, error) {
 	answer.Result, err = grid.Targets().Search(ctx, q)
 	return answer, explainCost(err)
 }
+
+// Find returns the target with an ID, or nil.
+func Find(ctx context.Context, grid Grid, id string) *glue.Target {
+	where := &query.Expr{Op: query.OpEq, Args: []*query.Expr{fieldExpr("id"), job.Text(strings.TrimSpace(id))}}
+	if found, _ := grid.Targets().Search(ctx, index.Query{Where: where, Limit: 1}); found.Total > 0 { // a column answers it, which cannot fail
+		return found.Hits[0].Target
+	}
+	return nil
+}
+
+func (r *Request) rules() *experience.Rules { return cmp.Or(r.Rules, &experience.Defaults) }
 
 func (r *Request) query(grid Grid, filterName string) (q index.Query, err error) {
 	q = index.Query{Identity: glue.NewIdentity(r.VO, r.FQANs), Limit: r.Limit, Now: r.Now, Deadline: r.Deadline}

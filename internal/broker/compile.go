@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -52,6 +53,9 @@ type checker struct {
 // which comparisons are with our spelling of a platform.
 func (c *checker) check(e *query.Expr) (*query.Expr, error) {
 	if e.Op == query.OpField {
+		if reputation := asReputation(c.grid, e); reputation != nil {
+			return reputation, nil
+		}
 		return e, c.checkName(e)
 	}
 	e, err := mapArgs(e, c.check)
@@ -112,6 +116,9 @@ func LookupField(grid Grid, name string) (*glue.Field, error) {
 func unknownName(name string, singleQuoted bool) error {
 	if singleQuoted {
 		return fmt.Errorf("single quotes make '%.100s' a name, which no target has; text needs double quotes, as in %.100q", name, name)
+	}
+	if strings.EqualFold(name, reputationName) {
+		return errors.New("reputation is earned within a run, so it needs a match that names its run")
 	}
 	hint := likeliest(name)
 	if hint == "" {

@@ -22,6 +22,8 @@ type jobCompiler struct {
 	deadline time.Time
 	// split makes a condition of each operand of a top-level &&, for an explanation.
 	split bool
+	// predicted leaves the job's run times to the policy, which checks them against each limit.
+	predicted bool
 
 	conditions []condition
 	warnings   []string
@@ -149,6 +151,9 @@ func (c *jobCompiler) resolveNames(e *query.Expr) (*query.Expr, error) {
 	}
 	if meaning := c.job.Aliases[e.Name]; meaning != nil {
 		return meaning, nil
+	}
+	if reputation := asReputation(c.grid, e); reputation != nil {
+		return reputation, nil
 	}
 	if !slices.Contains(c.names, e.Name) {
 		if c.names = append(c.names, e.Name); len(c.names) > maxNames {

@@ -1,10 +1,7 @@
 package broker
 
 import (
-	"cmp"
 	"context"
-	"math"
-	"slices"
 	"strings"
 
 	"github.com/gluedex/gluedex/glue"
@@ -43,82 +40,96 @@ func conjunction(conditions []condition) *query.Expr {
 	return job.Join(query.OpAnd, terms...)
 }
 
-// matchJob is the match that has a job, a policy or an explanation. The index
-// filters by the job's needs and requirements and the request's; a policy then ranks all that pass.
-func matchJob(ctx context.Context, grid Grid, r Request) (Answer, error) {
+// prepared is a request that is ready for the index.
+type prepared struct {
+	policy     policy // or nil
+	query      index.Query
+	ranked     bool
+	conditions []condition
+	warnings   []string
+}
+
+// prepare completes a request from its job, and joins the job's needs and requirements to its own.
+func prepare(grid Grid, r *Request) (m prepared, err error) {
 	if r.Job == nil {
 		r.Job = &job.Job{}
 	}
 	if r.VO == "" && len(r.FQANs) == 0 {
 		r.VO, r.FQANs = r.Job.VO, r.Job.FQANs
 	}
-	p, err := r.policy()
-	if err != nil {
-		return Answer{}, err
+	if r.Run != "" {
+		grid = runGrid{grid}
+	}
+	if m.policy, err = r.policy(); err != nil {
+		return m, err
 	}
 	q, err := r.query(grid, "requirements")
 	if err != nil {
-		return Answer{}, err
+		return m, err
 	}
 	c := jobCompiler{grid: grid, job: r.Job, identity: q.Identity, deadline: r.Deadline, split: r.Explain, warnings: r.Job.Warnings()}
+	// An explanation shows run times as clauses, unless outcomes may have corrected them.
+	if _, predicts := m.policy.(predictive); predicts {
+		c.predicted = !r.Explain || r.Job.Application != ""
+	}
 	if err := c.compile(&q, r.Requirements); err != nil {
-		return Answer{}, refusal.Malformed.Wrap(err)
+		return m, refusal.Malformed.Wrap(err)
 	}
-
-	answer := Answer{Ranked: q.Rank != nil || p != nil, Warnings: c.warnings}
-	if len(r.Job.Weights) > 0 && p != (byBenchmarks{}) {
-		answer.Warnings = append(answer.Warnings, "the weights are not used, because the request ranks in another way; the policy benchmarks uses them")
+	if len(r.Job.Weights) > 0 && m.policy != (sorting{byBenchmarks{}}) {
+		c.warnings = append(c.warnings, "the weights are not used, because the request ranks in another way; the policy benchmarks uses them")
 	}
+	m.ranked = q.Rank != nil || m.policy != nil
 	switch q.Usable = true; {
 	case q.Rank == nil:
 		q.Rank, q.Then = shortestWait, leastLoad
 	case r.Job.Language != "" && r.Rank == "":
 		q.Then = leastLoad // a job file's rank may well be a wait that no site publishes
 	}
-	var describe func(index.Hit) Details
-	if p == nil {
-		answer.Result, err = grid.Targets().Search(ctx, q)
+	if r.Run != "" {
+		standing := r.standings(grid)
+		q.Names = map[string]func(*glue.Target) query.Value{
+			reputationName: func(t *glue.Target) query.Value { return query.RealValue(standing(t).Reputation) },
+		}
+	}
+	m.query, m.conditions, m.warnings = q, c.conditions, c.warnings
+	return m, nil
+}
+
+// matchJob is the match that has a job, a run, a policy or an explanation. The
+// index filters, and ranks too unless a policy does.
+func matchJob(ctx context.Context, grid Grid, r Request) (Answer, error) {
+	m, err := prepare(grid, &r)
+	if err != nil {
+		return Answer{}, err
+	}
+	answer := Answer{Ranked: m.ranked, Warnings: m.warnings}
+	if m.policy == nil {
+		answer.Result, err = grid.Targets().Search(ctx, m.query)
 	} else {
-		describe, err = answer.rankBy(ctx, p, grid, r, q)
+		err = m.policy.answer(ctx, grid, &r, m.query, &answer)
 	}
 	if err == nil && r.Explain {
-		if describe == nil {
-			describe = scoresIn(q.Rank)
+		if answer.Details == nil {
+			answer.describe(scoresIn(m.query.Rank))
 		}
-		answer.Explanation, err = explain(ctx, grid, q, c.conditions, answer.Total > 0)
+		answer.Explanation, err = explain(ctx, grid, m.query, m.conditions, answer.Total > 0)
 	}
-	if describe != nil {
+	if err == nil && r.Job.Current != nil {
+		answer.Advice, err = advise(ctx, grid, &r, m.query, predictive{timed: true, reputed: r.Run != ""})
+	}
+	if reputation := m.query.Names[reputationName]; reputation != nil {
 		for _, hit := range answer.Hits {
-			answer.Details = append(answer.Details, describe(hit))
+			answer.Reputations = append(answer.Reputations, reputation(hit.Target).Float())
 		}
 	}
 	return answer, explainCost(err)
 }
 
-// rankBy fills the answer from a policy, which sees every match before any is cut.
-func (a *Answer) rankBy(ctx context.Context, p policy, grid Grid, r Request, q index.Query) (func(index.Hit) Details, error) {
-	group := q.Distinct
-	q.Limit, q.Distinct = math.MaxInt, nil
-	all, err := grid.Targets().Search(ctx, q)
-	if err != nil {
-		return nil, err
+// describe adds details to the hits, unless details is nil.
+func (a *Answer) describe(details func(index.Hit) Details) {
+	for i := 0; details != nil && i < len(a.Hits); i++ {
+		a.Details = append(a.Details, details(a.Hits[i]))
 	}
-	ranked, err := p.rank(grid, r, all.Hits)
-	if err != nil {
-		return nil, err
-	}
-	if group != nil {
-		seen := map[string]bool{}
-		ranked.hits = slices.DeleteFunc(ranked.hits, func(hit index.Hit) bool {
-			key := group(hit.Target)
-			again := seen[key]
-			seen[key] = true
-			return again
-		})
-	}
-	a.Total, a.Hits = len(ranked.hits), ranked.hits[:max(0, min(r.Limit, len(ranked.hits)))]
-	a.Warnings = append(a.Warnings, ranked.warnings...)
-	return ranked.describe, nil
 }
 
 // Choose returns the target with an ID, and a warning if it would not take the
@@ -127,11 +138,9 @@ func Choose(ctx context.Context, grid Grid, r Request, id string) (*glue.Target,
 	var named *glue.Target
 	if id != "" {
 		r.Requirements = "id == " + job.Text(strings.TrimSpace(id)).String()
-		found, err := List(ctx, grid, Request{Requirements: r.Requirements, Limit: 1, Now: r.Now})
-		if err != nil || found.Total == 0 {
-			return nil, nil, cmp.Or(err, refusal.NotFound.Errorf("there is no target with the id %.100q", id))
+		if named = Find(ctx, grid, id); named == nil {
+			return nil, nil, refusal.NotFound.Errorf("there is no target with the id %.100q", id)
 		}
-		named = found.Hits[0].Target
 	}
 	r.Limit, r.Explain = 1, true
 	answer, err := Match(ctx, grid, r)

@@ -25,7 +25,9 @@ type need struct {
 func (c *jobCompiler) addNeeds() error {
 	needs := c.needsOf(&c.job.Needs)
 	for _, r := range c.job.Runtimes[:min(len(c.job.Runtimes), maxNames)] {
-		needs = append(needs, c.runtimeNeed(r))
+		if !c.predicted {
+			needs = append(needs, c.runtimeNeed(r))
+		}
 	}
 	if c.needs > maxNeeds || len(c.job.Runtimes) > maxNames {
 		return fmt.Errorf("the job has more than %d tags, hosts, queues, thresholds and alternatives, or %d run times", maxNeeds, maxNames)

@@ -1,29 +1,76 @@
 package broker
 
 import (
+	"context"
 	"math"
 	"slices"
 	"strings"
 
+	"github.com/gluedex/gluedex/glue"
 	"github.com/gluedex/gluedex/index"
 	"github.com/gluedex/gluedex/internal/refusal"
 )
 
-// policy ranks by more than an expression can: it sees all the matches at once.
+// policy ranks by more than an expression can. It must be pure: the time is
+// r.Now, and randomness comes from r.Seed.
 type policy interface {
 	name() string
-	// rank is given the matches in the order of the request's rank, or of the
-	// shortest wait, and may change that slice. r.Job is not nil. It must be pure:
-	// the time is r.Now, and randomness comes from r.Seed.
-	rank(grid Grid, r Request, hits []index.Hit) (ranking, error)
+	// answer fills a with the best of the targets that pass q. r.Job is not nil.
+	answer(ctx context.Context, grid Grid, r *Request, q index.Query, a *Answer) error
 }
 
 // policies are those that a request can name.
 var policies = []policy{
-	byBenchmarks{},
+	sorting{byBenchmarks{}},
+	byDelivery,
+	byReputation,
+	byBoth,
 }
 
-// ranking is a policy's verdict.
+// sorter is a policy that sees all the matches at once.
+type sorter interface {
+	name() string
+	// rank is given the matches in the order of the request's rank, or of the
+	// shortest wait, and may change that slice.
+	rank(grid Grid, r Request, hits []index.Hit) (ranking, error)
+}
+
+// sorting makes a policy of a sorter.
+type sorting struct{ sorter }
+
+func (s sorting) answer(ctx context.Context, grid Grid, r *Request, q index.Query, a *Answer) error {
+	group := q.Distinct
+	q.Limit, q.Distinct = math.MaxInt, nil
+	all, err := grid.Targets().Search(ctx, q)
+	if err != nil {
+		return err
+	}
+	ranked, err := s.rank(grid, *r, all.Hits)
+	if err != nil {
+		return err
+	}
+	if group != nil {
+		again := repeats(group)
+		ranked.hits = slices.DeleteFunc(ranked.hits, func(hit index.Hit) bool { return again(hit.Target) })
+	}
+	a.Total, a.Hits = len(ranked.hits), ranked.hits[:max(0, min(r.Limit, len(ranked.hits)))]
+	a.Warnings = append(a.Warnings, ranked.warnings...)
+	a.describe(ranked.describe)
+	return nil
+}
+
+// repeats returns a test that holds for each target of a group but the first.
+func repeats(group func(*glue.Target) string) func(*glue.Target) bool {
+	seen := map[string]bool{}
+	return func(t *glue.Target) bool {
+		key := group(t)
+		again := seen[key]
+		seen[key] = true
+		return again
+	}
+}
+
+// ranking is a sorter's verdict.
 type ranking struct {
 	// hits are the targets that it keeps, best first.
 	hits     []index.Hit
@@ -37,19 +84,31 @@ func (r *Request) policy() (policy, error) {
 	switch {
 	case r.Policy != "":
 	case len(r.Job.Weights) > 0 && r.Rank == "":
-		return byBenchmarks{}, nil
+		return sorting{byBenchmarks{}}, nil
 	case r.Job.Fuzzy:
-		return fuzzy{}, nil
+		return sorting{fuzzy{}}, nil
 	default:
 		return nil, nil
 	}
+	if p := policyNamed(r.Policy); p != nil {
+		return p, nil
+	}
 	var names []string
 	for _, p := range policies {
-		if names = append(names, p.name()); strings.EqualFold(p.name(), r.Policy) {
-			return p, nil
-		}
+		names = append(names, p.name())
 	}
 	return nil, refusal.Malformed.Errorf("policy must be %s, not %.100q", strings.Join(names, " or "), r.Policy)
+}
+
+// policyNamed takes a space for a plus, which is what a URL makes of it. It returns nil if there is none.
+func policyNamed(name string) policy {
+	name = strings.ReplaceAll(strings.TrimSpace(name), " ", "+")
+	for _, p := range policies {
+		if strings.EqualFold(p.name(), name) {
+			return p
+		}
+	}
+	return nil
 }
 
 // sortByRank puts the highest rank first and the unranked last. Ties keep their order.

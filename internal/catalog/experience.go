@@ -5,6 +5,7 @@ import (
 
 	"github.com/gluedex/gluedex/internal/experience"
 	"github.com/gluedex/gluedex/internal/refusal"
+	"github.com/gluedex/gluedex/internal/reputation"
 )
 
 type experienceTable = experience.State
@@ -15,6 +16,18 @@ var experienceChanges = []changeKind{
 
 // Experience returns what has been reported. The caller must not change it.
 func (v *View) Experience() *experience.State { return &v.tables.Experience }
+
+// Reserved returns the start of a reservation and the IDs of its targets, or none if it is not in force.
+func (v *View) Reserved(id string, now time.Time) (start time.Time, targets []string) {
+	r := v.Reservation(id)
+	if r == nil || !r.Open() || r.over(now) {
+		return start, nil
+	}
+	for _, part := range r.Parts {
+		targets = append(targets, part.Target)
+	}
+	return r.Start, targets
+}
 
 // ObserveTransfers enters measurements of links.
 type ObserveTransfers struct {
@@ -52,13 +65,15 @@ func (*ReportOutcomes) kind() string { return "report-outcomes" }
 func (r *ReportOutcomes) apply(d *draft, now time.Time) (any, error) {
 	counted := 0
 	for _, o := range r.Outcomes {
-		if d.next.tables.Experience.Report(o.Outcome, r.Places[o.Target], now, &r.Rules) {
-			counted++
+		if !d.next.tables.Experience.Report(o.Outcome, r.Places[o.Target], now, &r.Rules) {
+			continue
+		}
+		// Neither a start nor a user's own cancellation says how a site keeps its word.
+		if counted++; o.Agreement != "" && o.Event != reputation.Started && o.Event != reputation.Cancelled {
+			d.settle(o.Agreement, o.Target, string(o.Event), now)
 		}
 	}
-	if counted > 0 {
-		d.next.Revision++
-	}
+	d.next.Revision++
 	return counted, nil
 }
 

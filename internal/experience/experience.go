@@ -78,7 +78,7 @@ type Outcome struct {
 	EstimateS   float64 `json:"estimate_s,omitempty"`
 }
 
-// Report enters an outcome, and says whether it was news.
+// Report enters an outcome, and says whether its event was news.
 func (s *State) Report(o Outcome, place Place, now time.Time, rules *Learning) bool {
 	// The wait of a job that never started was cut short, and would pull the forecast down.
 	waited := o.WaitS != nil && (o.Event == reputation.Started || o.Event == reputation.Succeeded || o.Event == reputation.Failed && o.RunS > 0)
@@ -95,7 +95,7 @@ func (s *State) Report(o Outcome, place Place, now time.Time, rules *Learning) b
 		}
 		s.time(Pair{o.Application, ""}, timing, now, rules)
 	}
-	return news || firstWait
+	return news
 }
 
 func (s *State) time(key Pair, t forecast.Timing, now time.Time, rules *Learning) {

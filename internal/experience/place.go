@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/internal/forecast"
 	"github.com/gluedex/gluedex/internal/reputation"
 )
 
@@ -11,8 +12,8 @@ import (
 type Place struct {
 	reputation.Place
 	// Nodes is the kind of node, from [NodesOf], and Scores are its benchmarks.
-	Nodes  string             `json:"nodes"`
-	Scores map[string]float64 `json:"scores,omitempty"`
+	Nodes  string           `json:"nodes"`
+	Scores []forecast.Score `json:"scores,omitempty"`
 }
 
 var (
@@ -25,14 +26,19 @@ var (
 // PlaceOf describes a target.
 func PlaceOf(t *glue.Target) Place {
 	var never time.Time
-	p := Place{Nodes: NodesOf(t), Scores: make(map[string]float64, len(t.Benchmarks())), Place: reputation.Place{
+	return Place{Nodes: NodesOf(t), Scores: ScoresOf(t), Place: reputation.Place{
 		Key: t.QueueKey(), Site: t.Site(), Host: hostField.Value(t, never).Text(), Queue: queueField.Value(t, never).Text(),
 		Slots: slotsField.Value(t, never).Float(),
 	}}
-	for _, b := range t.Benchmarks() {
-		p.Scores[b.Name] = b.Value
+}
+
+// ScoresOf returns a target's benchmarks.
+func ScoresOf(t *glue.Target) []forecast.Score {
+	scores := make([]forecast.Score, len(t.Benchmarks()))
+	for i, b := range t.Benchmarks() {
+		scores[i] = forecast.Score{Name: b.Name, Value: b.Value, LowerIsBetter: b.LowerIsBetter}
 	}
-	return p
+	return scores
 }
 
 // NodesOf returns a key that is the same for the targets on one kind of node in one cluster.

@@ -14,8 +14,15 @@ type Timing struct {
 	// Estimate is what benchmarks predicted for that job there, or 0 if it was not reported.
 	Estimate float64 `json:"estimate,omitempty"`
 	// Scores are the machine's. They stand in for a missing Estimate, where timings of several machines are mixed.
-	Scores map[string]float64 `json:"scores,omitempty"`
-	At     int64              `json:"at"`
+	Scores []Score `json:"scores,omitempty"`
+	At     int64   `json:"at"`
+}
+
+// Score is a machine's result in one benchmark.
+type Score struct {
+	Name          string  `json:"name"`
+	Value         float64 `json:"value"`
+	LowerIsBetter bool    `json:"lower_is_better,omitempty"`
 }
 
 // Timings are the latest run times of one application, oldest first. They never change.

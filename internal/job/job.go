@@ -39,6 +39,15 @@ type Job struct {
 	Weights  map[string]float64
 	Runtimes []Runtime
 
+	// These serve the prediction of delivery, and no job language has them.
+	// Application names the program, whose reported run times then correct Runtimes.
+	Application string
+	// StageIn is moved before the job starts, and StageOut after it ends.
+	StageIn, StageOut []Data
+	// Reservation is the ID of one that the job will run in.
+	Reservation string
+	Current     *Waiting
+
 	// Notes hold all that the text says and the fields above do not.
 	Notes []Note
 }
@@ -92,6 +101,18 @@ type Threshold struct {
 type Runtime struct {
 	Benchmark      string
 	Score, Seconds float64
+}
+
+// Data is a file of a known size. At has the storage hosts that hold it or would take it, in lower case.
+type Data struct {
+	SizeMB float64
+	At     []string
+}
+
+// Waiting says on which target a job has been waiting, and for how long.
+type Waiting struct {
+	Target  string
+	WaitedS float64
 }
 
 // Variable is a variable of the job's environment.

@@ -1,8 +1,95 @@
 package node
 
-import "context"
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"time"
 
-// BrokerConfig holds the constants that an operator can change.
-type BrokerConfig struct{}
+	"github.com/gluedex/gluedex/internal/broker"
+	"github.com/gluedex/gluedex/internal/catalog"
+	"github.com/gluedex/gluedex/internal/experience"
+	"github.com/gluedex/gluedex/internal/refusal"
+)
 
-func (n *Node) tendExperience(context.Context) {}
+// BrokerConfig holds the constants that an operator can change. The zero value stands for the defaults.
+type BrokerConfig struct {
+	experience.Rules
+}
+
+// Rules returns the constants of prediction and reputation. The caller must not change them.
+func (n *Node) Rules() *experience.Rules {
+	if n.config.Broker == (BrokerConfig{}) {
+		return &experience.Defaults
+	}
+	return &n.config.Broker.Rules
+}
+
+// ObserveTransfers stores measurements of links in one command, and returns the revision that shows them.
+func (n *Node) ObserveTransfers(ctx context.Context, id string, transfers []experience.Transfer) (revision uint64, err error) {
+	outcome, err := n.write(ctx, id, &catalog.ObserveTransfers{Transfers: transfers, Rules: n.Rules().Learning})
+	return outcome.Revision, err
+}
+
+// ReportOutcomes stores outcomes in one command, or none if any names what there is not. It counts those that were news.
+func (n *Node) ReportOutcomes(ctx context.Context, id string, outcomes []catalog.JobOutcome) (revision uint64, counted int, err error) {
+	change, err := n.resolveOutcomes(ctx, Freshness{}, outcomes)
+	if refusal.ReasonOf(err) == refusal.Unusable { // this node may lag behind the one that named it
+		change, err = n.resolveOutcomes(ctx, Freshness{Strong: true}, outcomes)
+	}
+	if err != nil {
+		return 0, 0, err
+	}
+	outcome, err := n.write(ctx, id, change)
+	if err == nil {
+		err = json.Unmarshal(outcome.Value, &counted)
+	}
+	return outcome.Revision, counted, err
+}
+
+func (n *Node) resolveOutcomes(ctx context.Context, fresh Freshness, outcomes []catalog.JobOutcome) (*catalog.ReportOutcomes, error) {
+	view, err := n.Read(ctx, fresh)
+	if err != nil {
+		return nil, err
+	}
+	change := &catalog.ReportOutcomes{Outcomes: outcomes, Places: map[string]experience.Place{}, Rules: n.Rules().Learning}
+	for i := range outcomes {
+		o := &outcomes[i]
+		if o.Agreement != "" && view.Agreement(o.Agreement) == nil {
+			return nil, refusal.Unusable.Errorf("outcome %d: agreement: there is none with the id %.100q", i+1, o.Agreement)
+		}
+		o.Target = strings.ToLower(strings.TrimSpace(o.Target))
+		if _, done := change.Places[o.Target]; done {
+			continue
+		}
+		t := broker.Find(ctx, view, o.Target)
+		if t == nil {
+			return nil, refusal.Unusable.Errorf("outcome %d: target: there is none with the id %.100q", i+1, o.Target)
+		}
+		change.Places[o.Target] = experience.PlaceOf(t)
+	}
+	return change, nil
+}
+
+// SetRun sets the factor of a run's limits, and returns the revision that shows it.
+func (n *Node) SetRun(ctx context.Context, id, run string, factor float64) (revision uint64, err error) {
+	outcome, err := n.write(ctx, id, &catalog.SetRun{Run: run, Factor: factor, Rules: n.Rules().Learning})
+	return outcome.Revision, err
+}
+
+// ForgetRun removes a run, and returns the revision that shows it gone.
+func (n *Node) ForgetRun(ctx context.Context, id, run string) (revision uint64, err error) {
+	outcome, err := n.write(ctx, id, &catalog.ForgetRun{Run: run})
+	return outcome.Revision, err
+}
+
+func (n *Node) tendExperience(ctx context.Context) {
+	rules := &n.Rules().Learning
+	n.whileLeading(ctx, min(time.Minute, rules.Keep/10+time.Millisecond), func(ctx context.Context, _ time.Time) error {
+		if !n.View().Experience().Due(time.Now(), rules) {
+			return nil
+		}
+		_, err := n.write(ctx, "", &catalog.ExpireExperience{Rules: *rules})
+		return err
+	})
+}

@@ -1,0 +1,112 @@
+package api
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"github.com/gluedex/gluedex/client/wire"
+	"github.com/gluedex/gluedex/internal/broker"
+	"github.com/gluedex/gluedex/internal/experience"
+	"github.com/gluedex/gluedex/internal/job"
+)
+
+// maxReplicas bounds the files of a job with all their replicas, each of which is looked up for every site.
+const maxReplicas = 5000
+
+// addDelivery adds what predictions need to a job, in place of what it has.
+func addDelivery(j *job.Job, w *wire.Job) (err error) {
+	j.Application, j.Reservation = cmp.Or(w.Application, j.Application), cmp.Or(w.Reservation, j.Reservation)
+	if w.Runtimes != nil {
+		j.Runtimes = nil
+	}
+	for i, r := range w.Runtimes {
+		name, scale := job.BenchmarkName(r.Benchmark)
+		if err := cmp.Or(checkName("benchmark", name, true), checkMeasure("score", &r.Score, false), checkMeasure("seconds", &r.Seconds, false)); err != nil {
+			return fmt.Errorf("job.runtimes[%d].%w", i, err)
+		}
+		j.Runtimes = append(j.Runtimes, job.Runtime{Benchmark: name, Score: r.Score * scale, Seconds: r.Seconds})
+	}
+	if c := w.Current; c != nil {
+		if err := cmp.Or(checkName("target", c.Target, true), checkMeasure("waited_s", &c.WaitedS, true)); err != nil {
+			return fmt.Errorf("job.current.%w", err)
+		}
+		j.Current = &job.Waiting{Target: c.Target, WaitedS: c.WaitedS}
+	}
+	return cmp.Or(checkName("job.application", w.Application, false), addFiles(j, w))
+}
+
+func addFiles(j *job.Job, w *wire.Job) error {
+	replicas := 0
+	add := func(to *[]job.Data, f *wire.File) error {
+		if replicas += max(1, len(f.At)); replicas > maxReplicas {
+			return fmt.Errorf("at: the job has more than %d files and replicas; give files that lie together as one", maxReplicas)
+		}
+		data := job.Data{SizeMB: f.SizeMB, At: make([]string, len(f.At))}
+		for i, at := range f.At {
+			data.At[i] = experience.End(at)
+			if err := checkName("at", data.At[i], true); err != nil {
+				return err
+			}
+		}
+		*to = append(*to, data)
+		return checkMeasure("size_mb", &f.SizeMB, true)
+	}
+	if w.Executable != nil {
+		if err := add(&j.StageIn, w.Executable); err != nil {
+			return fmt.Errorf("job.executable.%w", err)
+		}
+	}
+	for i := range w.Inputs {
+		if err := add(&j.StageIn, &w.Inputs[i]); err != nil {
+			return fmt.Errorf("job.inputs[%d].%w", i, err)
+		}
+	}
+	for i := range w.Outputs {
+		if err := add(&j.StageOut, &w.Outputs[i]); err != nil {
+			return fmt.Errorf("job.outputs[%d].%w", i, err)
+		}
+	}
+	return nil
+}
+
+// appendDelivery adds a [wire.Delivery] to the target that b ends in.
+func appendDelivery(b []byte, d *broker.Delivery) []byte {
+	b = append(appendKey(b, "ttd"), '{')
+	for _, part := range []struct {
+		key     string
+		seconds float64
+	}{
+		{"stage_in_s", d.StageIn}, {"wait_s", d.Wait}, {"run_s", d.Run}, {"stage_out_s", d.StageOut}, {"total_s", d.Total()},
+		{"request_walltime_s", d.Walltime}, {"wait_bound_s", d.WaitBound}, {"estimate_s", d.Estimate},
+	} {
+		if !math.IsNaN(part.seconds) && !math.IsInf(part.seconds, 0) {
+			b = appendNumber(appendKey(b, part.key), part.seconds)
+		}
+	}
+	b = appendUnlessEmpty(b, "wait_predictor", d.WaitPredictor)
+	b = append(appendKey(b, "origins"), '{')
+	b = appendUnlessEmpty(b, "stage_in", string(d.StageInOrigin))
+	b = appendUnlessEmpty(b, "wait", string(d.WaitOrigin))
+	b = appendUnlessEmpty(b, "run", string(d.RunOrigin))
+	b = appendUnlessEmpty(b, "stage_out", string(d.StageOutOrigin))
+	return append(b, "}}"...)
+}
+
+func appendUnlessEmpty(b []byte, key, text string) []byte {
+	if text == "" {
+		return b
+	}
+	return appendString(appendKey(b, key), text)
+}
+
+func advice(a *broker.Advice) *wire.Advice {
+	if a == nil {
+		return nil
+	}
+	w := &wire.Advice{Move: a.Move, Reason: a.Reason}
+	if a.Move {
+		w.To, w.SavesS = a.To.ID(), ifKnown(a.Saves)
+	}
+	return w
+}

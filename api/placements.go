@@ -1,0 +1,57 @@
+package api
+
+import (
+	"time"
+
+	"github.com/gluedex/gluedex/client/wire"
+	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/internal/broker"
+	"github.com/gluedex/gluedex/internal/refusal"
+)
+
+var placeParams = []string{"jobs", "requirements", "vo", "fqans", "policy", "language", "run", "application", "runtimes"}
+
+func (s *server) place(c *call) error {
+	text, _, err := c.readAll(maxRequestBytes)
+	if err != nil {
+		return err
+	}
+	var w wire.Place
+	request, err := s.readMatch(c, text, &w, &w.Match)
+	if err != nil {
+		return err
+	}
+	if w.Limit != nil || w.Fields != nil || w.Distinct != "" || w.Explain {
+		return refusal.Malformed.Errorf("limit, fields, distinct and explain go with a match, not with placements")
+	}
+	jobs := c.count("jobs", w.Jobs)
+	view, err := s.view(c)
+	if err != nil {
+		return err
+	}
+	request.Now = time.Now()
+	request.Deadline = request.Now.Add(queryTime)
+	placed, err := broker.Place(c.r.Context(), view, request, jobs)
+	if err != nil {
+		return err
+	}
+	reply := wire.Placements{
+		Revision: view.Revision, Policy: placed.Policy, Targets: make([]wire.Allotment, len(placed.Targets)),
+		Placements: placed.Jobs, Unplaced: placed.Unplaced, Warnings: placed.Warnings,
+	}
+	for i, a := range placed.Targets {
+		reply.Targets[i] = wire.Allotment{
+			ID: a.Target.ID(), QueueName: queueName(a.Target), Jobs: a.Jobs, RequestWalltimeS: ifKnown(a.Walltime), EstimateS: ifKnown(a.Estimate),
+		}
+	}
+	return c.reply(reply)
+}
+
+var (
+	hostField, _  = glue.LookupField("host")
+	queueField, _ = glue.LookupField("queue")
+)
+
+func queueName(t *glue.Target) wire.QueueName {
+	return wire.QueueName{Site: t.Site(), Host: hostField.Value(t, time.Time{}).Text(), Queue: queueField.Value(t, time.Time{}).Text()}
+}

@@ -1,9 +1,0 @@
-package main
-
-import (
-	"github.com/spf13/pflag"
-
-	"github.com/gluedex/gluedex/internal/node"
-)
-
-func addBrokerFlags(*pflag.FlagSet, *node.BrokerConfig) {}

@@ -1,0 +1,48 @@
+package index
+
+import (
+	"context"
+
+	"github.com/gluedex/gluedex/glue"
+)
+
+// Selection is the targets of one block, and which of them pass a query.
+type Selection struct {
+	// Targets must not be changed.
+	Targets []glue.Target
+	// Passed has places in Targets, in order. It is not empty.
+	Passed []uint16
+
+	block *block
+}
+
+// Select filters as [Index.Search] does, for a caller that ranks by more than an
+// expression can. The query's ranks, Distinct and Limit play no part.
+func (ix *Index) Select(ctx context.Context, q Query) ([]Selection, error) {
+	s, clauses := newSearch(ctx, q), planFilter(q.Where)
+	selections := make([]Selection, 0, len(ix.blocks))
+	var rows bitmap
+	var listed [blockRows]uint16
+	for _, b := range ix.blocks {
+		if s.filter(clauses, b, &rows); s.err != nil {
+			return nil, s.err
+		}
+		if !rows.isEmpty() {
+			selections = append(selections, Selection{b.rows, append([]uint16(nil), rows.list(&listed)...), b})
+		}
+	}
+	return selections, nil
+}
+
+// Derive returns what build makes of a selection's Targets. The block keeps the latest
+// result, until its targets change. So build must be a pure function, and the only one for its type.
+func Derive[T any](s Selection, build func([]glue.Target) *T) *T {
+	if kept := s.block.derived.Load(); kept != nil {
+		if derived, ok := (*kept).(*T); ok {
+			return derived
+		}
+	}
+	derived := build(s.Targets)
+	s.block.derived.Store(new(any(derived)))
+	return derived
+}

@@ -1,0 +1,75 @@
+package broker
+
+import (
+	"math"
+
+	"github.com/gluedex/gluedex/internal/experience"
+	"github.com/gluedex/gluedex/internal/forecast"
+)
+
+// runTime is how long the job would run on one machine.
+type runTime struct {
+	seconds, walltime, estimate float64
+	origin                      Origin
+}
+
+func (p *predictor) runTime(c candidate) *runTime {
+	run, missing := p.runTimes.at(c.sheet.machines, c.row.machine)
+	if missing {
+		*run = p.runTimeOn(&c.sheet.machines[c.row.machine])
+	}
+	return run
+}
+
+func (p *predictor) runTimeOn(m *machine) runTime {
+	estimate, longest := p.estimate(m.scores)
+	timings := p.timings(m.nodes)
+	switch {
+	case estimate > 0 && len(timings) == 0 && p.correction == forecast.Uncorrected:
+		return runTime{estimate, longest, estimate, Benchmarks}
+	case estimate > 0:
+		by := timings.Correct(p.correction, func(*forecast.Timing) float64 { return estimate })
+		// A job that is killed costs more than one that asks for too much, so a limit shrinks only with room to spare.
+		limit := max(by.Highest, min(1, by.Highest*p.rules.MissingPenalty))
+		return runTime{estimate * by.Mean, longest * limit, estimate, Corrected}
+	case len(timings) > 0:
+		mean, longest := timings.Seconds()
+		return runTime{mean, longest * p.rules.MissingPenalty, estimate, Reported}
+	case len(p.job.Runtimes) == 0 && p.job.WalltimeS > 0:
+		return runTime{float64(p.job.WalltimeS), float64(p.job.WalltimeS), estimate, Walltime}
+	}
+	return runTime{math.NaN(), math.NaN(), estimate, ""}
+}
+
+// estimate scales each of the job's run times by a machine's score. Both results are NaN if it has none of them.
+func (p *predictor) estimate(scores []forecast.Score) (mean, longest float64) {
+	sum, lacking := 0.0, len(p.job.Runtimes)
+	for _, r := range p.job.Runtimes {
+		for i := range scores {
+			if s := &scores[i]; s.Name == r.Benchmark && s.Value > 0 {
+				seconds := r.Seconds * r.Score / s.Value
+				if s.LowerIsBetter {
+					seconds = r.Seconds * s.Value / r.Score
+				}
+				sum, longest, lacking = sum+seconds, max(longest, seconds), lacking-1
+				break
+			}
+		}
+	}
+	if lacking == len(p.job.Runtimes) || math.IsInf(sum, 0) {
+		return math.NaN(), math.NaN()
+	}
+	if lacking > 0 {
+		longest *= p.rules.MissingPenalty
+	}
+	return (sum + float64(lacking)*longest) / float64(len(p.job.Runtimes)), longest
+}
+
+// timings returns the application's on one kind of node or, for "", on all.
+func (p *predictor) timings(nodes string) forecast.Timings {
+	if p.job.Application == "" {
+		return nil
+	}
+	timings, _ := p.state.Timings.Get(experience.Pair{p.job.Application, nodes})
+	return timings.Since(p.horizon)
+}
