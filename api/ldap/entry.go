@@ -37,13 +37,8 @@ func newSelection(names []string, typesOnly bool) selection {
 
 func (s *selection) lists(name string) bool { return s.marks&mark(name) != 0 && hasName(s.names, name) }
 
-// mark returns one of 64 bits for a name in any case. A union of marks rules most other names out.
-func mark(name string) uint64 {
-	if name == "" {
-		return 1
-	}
-	return 1 << ((uint(len(name)) + 5*uint(name[len(name)-1]|0x20) + 11*uint(name[len(name)*3/4]|0x20)) % 64)
-}
+// mark returns one of 64 bits for the length of a name. A union of marks rules most other names out.
+func mark(name string) uint64 { return 1 << (len(name) & 63) }
 
 func hasName(names []string, name string) bool {
 	for _, other := range names {
@@ -66,9 +61,8 @@ func (o *output) entry(id int, r directory.Record, want *selection) {
 	body := o.beginWide(searchEntry)
 	o.dn(r)
 	list := o.beginWide(tagSequence)
-	if !o.attributes(r.Entry, want, true) {
-		o.buf = o.buf[:list]
-		o.attributes(regrouped(r.Entry), want, false)
+	if !o.quickAttributes(r.Entry, want) {
+		o.attributes(r.Entry, want)
 	}
 	o.operational(r, want)
 	o.endWide(list)
@@ -102,50 +96,27 @@ func (o *output) endAttribute(a attribute, want *selection) {
 	o.end(a.whole)
 }
 
-// maxChecked bounds the search for a name among those already written, whose cost is quadratic.
-const maxChecked = 256
-
-// attributes writes each run of values with one name as an attribute. A name
-// must not come twice, so with check it gives up on an entry where one might.
-func (o *output) attributes(e glue.Entry, want *selection, check bool) (ok bool) {
-	o.names = o.names[:0]
-	var open attribute
-	var current string
-	var seen uint64 // the marks of o.names
+// attributes writes the attributes that are wanted, each with all its values, wherever in the entry those stand.
+func (o *output) attributes(e glue.Entry, want *selection) {
+	var groups [][]glue.Attribute
+	byName := map[string]int{}
 	for name, value := range e.All() {
 		if !want.all && !want.lists(name) {
 			continue
 		}
-		if len(o.names) == 0 || !sameName(name, current) {
-			if check && (len(o.names) == maxChecked || seen&mark(name) != 0 && hasName(o.names, name)) {
-				return false
-			}
-			if len(o.names) > 0 {
-				o.endAttribute(open, want)
-			}
-			open, current = o.beginAttribute(name), name
-			o.names, seen = append(o.names, name), seen|mark(name)
-		}
-		o.text(tagString, value)
-	}
-	if len(o.names) > 0 {
-		o.endAttribute(open, want)
-	}
-	return true
-}
-
-// regrouped returns an entry in which each name's values follow its first.
-func regrouped(e glue.Entry) glue.Entry {
-	var groups [][]glue.Attribute
-	byName := map[string]int{}
-	for name, value := range e.All() {
 		key := strings.ToLower(name)
 		if _, seen := byName[key]; !seen {
 			byName[key], groups = len(groups), append(groups, nil)
 		}
 		groups[byName[key]] = append(groups[byName[key]], glue.Attribute{Name: name, Value: value})
 	}
-	return glue.NewEntry(e.DN(), slices.Concat(groups...))
+	for _, group := range groups {
+		a := o.beginAttribute(group[0].Name)
+		for _, member := range group {
+			o.text(tagString, member.Value)
+		}
+		o.endAttribute(a, want)
+	}
 }
 
 // operational writes the attributes that the server keeps, which a search gets only by asking.

@@ -53,7 +53,6 @@ type output struct {
 	limit  time.Duration // for one write
 	err    error
 	buffer *buffer
-	names  []string // of the attributes of the entry that is being written
 }
 
 // acquire readies the output for a reply.

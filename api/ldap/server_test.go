@@ -165,7 +165,7 @@ func TestSearch(t *testing.T) {
 func TestValuesOfAnySizeAndNumberArriveWhole(t *testing.T) {
 	text, want := "dn: GlueSEName=x,o=grid\n", []string{"dn: GlueSEName=x," + alphaSite}
 	sizes := []int{255, 256, 65535, 65536, 3 * flushBytes}
-	for size := range maxChecked {
+	for size := range 256 {
 		sizes = append(sizes, size+1)
 	}
 	for i, size := range sizes {

@@ -130,3 +130,21 @@ func BenchmarkSearch(b *testing.B) {
 		})
 	}
 }
+
+func TestPrepareBuildsTheUsualColumns(t *testing.T) {
+	d := build(site(0, 0))
+	s := d.shelves[glue2][slot(glue.DN("GLUE2DomainID=site-0"+top2).Key())]
+	if d.Prepare(func() bool { return true }); len(s.built()) != 0 {
+		t.Error("it did not stop")
+	}
+	d.Prepare(never)
+	prepared := len(s.built())
+	if served(d, Query{Base: "o=glue", Filter: filter(t, rangeFilter)}); len(s.built()) != prepared {
+		t.Error("a usual search still built a column")
+	}
+	for name := range strings.FieldsSeq(strings.Join(usual[:], " ")) {
+		if schema.LookupAttribute(name) == nil {
+			t.Errorf("the schemas have no %s", name)
+		}
+	}
+}

@@ -1,0 +1,59 @@
+package ldap
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gluedex/gluedex/glue"
+)
+
+// decodeAttributes lists each name, with its values after it.
+func decodeAttributes(t *testing.T, encoded []byte) (list []string) {
+	var err error
+	for d := (decoder{string(encoded), &err}); d.more(); {
+		a := d.element(tagSequence)
+		list = append(list, "name "+a.text(tagString))
+		for values := a.element(tagSet); values.more(); {
+			list = append(list, values.text(tagString))
+		}
+		if a.more() {
+			t.Fatal("something follows the values")
+		}
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return list
+}
+
+func TestQuickAttributesAgreeWithPlainOnes(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	names := []string{"objectClass", "o", "GLUE2ComputingShareMaxWallTime", "GLUE2ComputingShareMinWallTime", "GlueSEName",
+		"note", "NOTE", "LocalNoteOfTheSite", "localnoteofthesite", strings.Repeat("n", 127), strings.Repeat("n", 128)}
+	sizes := []int{0, 1, 5, 20, 40, 127, 128, 255, 256, 30_000, 65_515}
+	quickly := 0
+	for range 3000 {
+		var attributes []glue.Attribute
+		for range r.IntN(5) {
+			name := names[r.IntN(len(names))]
+			for range 1 + r.IntN(3) {
+				attributes = append(attributes, glue.Attribute{Name: name, Value: strings.Repeat("v", sizes[r.IntN(1+r.IntN(len(sizes)))])})
+			}
+		}
+		e, want := glue.NewEntry("o=x", attributes), newSelection(slices.Clone(names[:r.IntN(2)*r.IntN(len(names))]), r.IntN(8) == 0)
+		var quick, plain output
+		if plain.attributes(e, &want); quick.quickAttributes(e, &want) {
+			quickly++
+		} else {
+			quick.attributes(e, &want)
+		}
+		if got, want := decodeAttributes(t, quick.buf), decodeAttributes(t, plain.buf); !slices.Equal(got, want) {
+			t.Fatalf("got %.40q\nwant %.40q", got, want)
+		}
+	}
+	if quickly < 1500 {
+		t.Errorf("only %d entries took the quick way", quickly)
+	}
+}
