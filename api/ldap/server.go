@@ -91,7 +91,7 @@ func (s *Server) Serve(listener net.Listener) error {
 			}
 			s.running.Go(func() {
 				defer s.clients.leave(from)
-				s.serve(socket, from)
+				s.serve(direct(socket), from)
 			})
 		case s.ctx.Err() != nil:
 			return nil

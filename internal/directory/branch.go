@@ -10,9 +10,10 @@ import (
 
 // branch is the subtree of one site in one tree.
 type branch struct {
-	key   string
-	parts []*part // by precedence, and at least one
-	built atomic.Pointer[layout]
+	key       string
+	parts     []*part // by precedence, and at least one
+	built     atomic.Pointer[layout]
+	flattened atomic.Pointer[flatBranch]
 }
 
 // layout is a branch as rows. Each row is followed by its descendants, so a

@@ -35,10 +35,9 @@ func newColumn(s *shelf, a *schema.Attribute) *column {
 	c := &column{present: make(bitset, wordsFor(s.size()))}
 	byValue := map[string][]int32{}
 	n := 0
-	for _, b := range s.branches {
-		l := b.layout()
-		for _, r := range l.rows {
-			for name, value := range b.served(l, r).Entry.All() {
+	for _, b := range s.flat {
+		for _, r := range b.rows {
+			for name, value := range r.entry.All() {
 				if name == a.Name {
 					c.present.add(n)
 					byValue[value] = append(byValue[value], int32(n))

@@ -25,7 +25,7 @@ import (
 
 // fanout is the number of shelves in a tree. With more, a search has more
 // columns to look into; with fewer, a push leaves more to build again.
-const fanout = 16
+const fanout = 8
 
 // Source is what one source publishes.
 type Source struct {

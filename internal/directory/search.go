@@ -35,7 +35,12 @@ func (d *Directory) Search(q Query, from Cursor, stop func() bool) (records iter
 				return
 			}
 		}
-		v := sieve{stop: stop, view: overLDAP}
+		words := stacks.Get().(*[]uint64)
+		v := sieve{stop: stop, view: overLDAP, words: *words}
+		defer func() {
+			*words = v.words
+			stacks.Put(words)
+		}()
 		for slot, s := range d.shelves[base.tree] {
 			if s == nil || base.level >= siteLevel && slot != base.slot || cursorAt(slot+1, 0) <= from {
 				continue
@@ -45,9 +50,9 @@ func (d *Directory) Search(q Query, from Cursor, stop func() bool) (records iter
 				continue
 			}
 			v.narrow(rows, &c, yes)
-			more := !stop() && s.visit(rows, func(n int, b *branch, l *layout, r row) bool {
+			more := !stop() && s.serve(rows, func(n int, r Record) bool {
 				at := cursorAt(slot, n)
-				return at < from || r.kind == gap || !stop() && yield(at, b.served(l, r))
+				return at < from || !stop() && yield(at, r)
 			})
 			if !more {
 				return

@@ -16,7 +16,8 @@ type shelf struct {
 	branches []*branch // by key, and at least one
 
 	numbering sync.Once
-	starts    []int // the first row of each branch, then the number of rows
+	starts    []int        // the first row of each branch, then the number of rows
+	flat      []flatBranch // set with starts
 
 	building sync.Mutex // keeps two searches from building one column; the writer never takes it
 	columns  atomic.Pointer[columns]
@@ -29,8 +30,10 @@ type columns map[*schema.Attribute]*column
 func (s *shelf) start(branch int) int {
 	s.numbering.Do(func() {
 		s.starts = make([]int, len(s.branches)+1)
+		s.flat = make([]flatBranch, len(s.branches))
 		for i, b := range s.branches {
-			s.starts[i+1] = s.starts[i] + len(b.layout().rows)
+			s.flat[i] = *b.flat()
+			s.starts[i+1] = s.starts[i] + len(s.flat[i].rows)
 		}
 	})
 	return s.starts[branch]

@@ -1,5 +1,10 @@
 package directory
 
+import "sync"
+
+// stacks keeps sieve.words from one search for the next.
+var stacks = sync.Pool{New: func() any { return new([]uint64) }}
+
 // sieve applies conditions to the rows of one shelf after another. Once stop
 // has returned true, what it leaves in a set means nothing.
 type sieve struct {
