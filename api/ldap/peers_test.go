@@ -15,19 +15,14 @@ import (
 	"time"
 
 	"github.com/gluedex/gluedex/internal/directory"
+	"github.com/gluedex/gluedex/internal/shared"
 )
 
-// shared holds the grid generator, the BDII launcher and real clients' queries, outside the repository.
-const shared = "../../../shared"
-
-// need skips a test unless every one of the programs and files is there.
-func need(t *testing.T, names ...string) {
+// need skips a test unless every one of the programs is there.
+func need(t *testing.T, programs ...string) {
 	t.Helper()
-	for _, name := range names {
-		_, notProgram := exec.LookPath(name)
-		if _, notFile := os.Stat(name); notProgram != nil && notFile != nil {
-			t.Skip("needs", name)
-		}
+	for _, name := range programs {
+		shared.Program(t, name)
 	}
 }
 
@@ -64,7 +59,7 @@ func startSlapd(t *testing.T, ldif string) string {
 	free.Close()
 
 	var log strings.Builder
-	cmd := exec.Command(shared+"/tools/peer-bdii", path, strings.TrimPrefix(address, "127.0.0.1:"))
+	cmd := exec.Command(shared.Path(t, "tools/peer-bdii"), path, strings.TrimPrefix(address, "127.0.0.1:"))
 	cmd.Stderr = &log
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
@@ -92,9 +87,12 @@ func startSlapd(t *testing.T, ldif string) string {
 
 // TestAgainstSlapd gives slapd a grid as a top BDII holds it, and this server the same grid site by site.
 func TestAgainstSlapd(t *testing.T) {
-	need(t, shared+"/tools/peer-bdii", "python3", "slapd", "/usr/share/bdii/bdii-top-slapd.conf")
-	grid := t.TempDir()
-	run(t, shared+"/tools/mkgrid", grid, "--sites", "6", "--seed", "1")
+	mkgrid, grid := shared.Path(t, "tools/mkgrid"), t.TempDir()
+	need(t, "python3", "slapd")
+	if _, err := os.Stat("/usr/share/bdii/bdii-top-slapd.conf"); err != nil {
+		shared.Missing(t, "the bdii package")
+	}
+	run(t, mkgrid, grid, "--sites", "6", "--seed", "1")
 	odd := readFile(t, "testdata/odd-values.ldif")
 	sources := []directory.Source{source(t, "odd", odd)}
 	files, _ := filepath.Glob(grid + "/sites/*.ldif")
@@ -105,7 +103,7 @@ func TestAgainstSlapd(t *testing.T) {
 
 	t.Run("queries of real clients", func(t *testing.T) {
 		need(t, "ldapsearch")
-		run(t, shared+"/tools/ldapdiff", shared+"/ldap-queries.tsv", theirs, ours)
+		run(t, shared.Path(t, "tools/ldapdiff"), shared.Path(t, "ldap-queries.tsv"), theirs, ours)
 	})
 	t.Run("generated searches", func(t *testing.T) { compareGenerated(t, dial(t, theirs), dial(t, ours)) })
 	t.Run("arcinfo", func(t *testing.T) {
@@ -133,7 +131,7 @@ func arcinfo(t *testing.T, address string) []string {
 func TestPythonClientInVersion2(t *testing.T) {
 	const python = "/usr/bin/python3"
 	if exec.Command(python, "-c", "import ldap").Run() != nil {
-		t.Skip("needs python3-ldap")
+		shared.Missing(t, "python3-ldap")
 	}
 	got := run(t, python, "-c", `
 import ldap, sys
