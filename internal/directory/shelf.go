@@ -50,8 +50,8 @@ func (s *shelf) find(key string) (at int, found bool) {
 }
 
 // visit calls f for each of the rows, with the row's number and its branch,
-// until f returns false. It reports whether it came to the end.
-func (s *shelf) visit(rows bitset, f func(n int, b *branch, l *layout, r row) bool) bool {
+// until f returns false.
+func (s *shelf) visit(rows bitset, f func(n int, b *branch, l *layout, r row) bool) {
 	at, start, end := -1, 0, 0
 	var l *layout
 	for n := range rows.all() {
@@ -63,10 +63,9 @@ func (s *shelf) visit(rows bitset, f func(n int, b *branch, l *layout, r row) bo
 			l = s.branches[at].layout()
 		}
 		if !f(n, s.branches[at], l, l.rows[n-start]) {
-			return false
+			return
 		}
 	}
-	return true
 }
 
 // built returns the columns that there are so far.
