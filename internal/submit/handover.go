@@ -1,0 +1,153 @@
+package submit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const (
+	// lingerTime is how long a client has to end once it is told to, or its children to close its output.
+	lingerTime = 5 * time.Second
+	// maxOutputBytes is how much of each of a client's outputs is read.
+	maxOutputBytes = 4 << 20
+	// maxMessageBytes is how much of the end of its complaint is shown.
+	maxMessageBytes = 1000
+	// lastOwnStatus is the highest exit status that is a client's own. With those above
+	// it and below 255, a wrapping shell or timeout(1) says that the client was killed.
+	lastOwnStatus = 123
+)
+
+// In any client's words: a connection that ended with no answer, and one that did so before the job was sent.
+var (
+	brokenLink = regexp.MustCompile(`(?i)timed out|connection (reset|closed|lost)|broken pipe|not connected`)
+	unsent     = regexp.MustCompile(`(?i)failed to (connect|delegate)`)
+)
+
+// ending is all that is known of a client that has run.
+type ending struct {
+	stdout, stderr capped
+	// status is -1 after a signal.
+	status int
+	// stopped is why it was told to end, if it was.
+	stopped error
+}
+
+// handOver runs a planned attempt's client, and fills in how it went. It returns the event to report, if any.
+func (m *middleware) handOver(ctx context.Context, a *Attempt, timeout time.Duration) (event string) {
+	late := fmt.Errorf("it had not ended after %v", timeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, late)
+	defer cancel()
+	end, err := m.run(ctx, a)
+	if err != nil {
+		a.State, a.Message = Failed, err.Error()
+		return ""
+	}
+	switch a.State, a.IDs, a.Message = m.judge(end); {
+	case a.IDs != nil:
+		return "submitted"
+	case a.State == Refused:
+		return "refused"
+	case errors.Is(end.stopped, late):
+		return "timeout"
+	}
+	return ""
+}
+
+// run returns an error only if the client never started. It runs in the
+// user's directory, against which every client resolves a job's relative paths.
+func (m *middleware) run(ctx context.Context, a *Attempt) (*ending, error) {
+	path := a.Command[len(a.Command)-1]
+	if err := os.Mkdir(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(filepath.Dir(path))
+	if err := os.WriteFile(path, []byte(a.JobFile), 0o600); err != nil {
+		return nil, err
+	}
+
+	var end ending
+	cmd := exec.CommandContext(ctx, m.program, a.Command[1:]...)
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &end.stdout, &end.stderr, lingerTime
+	cmd.Cancel = func() error {
+		end.stopped = context.Cause(ctx)
+		return cmd.Process.Signal(syscall.SIGTERM)
+	}
+	if m.environment != nil {
+		cmd.Env = m.environment(os.Environ())
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	_ = cmd.Wait() // the status and the output say all that its error could
+	end.status = cmd.ProcessState.ExitCode()
+	return &end, nil
+}
+
+// judge believes that a job is not queued only from a client that ended by itself, failed, and said why.
+func (m *middleware) judge(end *ending) (state State, ids []string, message string) {
+	for _, found := range m.id.FindAllSubmatch(end.stdout, -1) {
+		ids = append(ids, string(found[1]))
+	}
+	said := string(end.stdout) + "\n" + string(end.stderr)
+	if ids != nil {
+		said = string(end.stderr)
+	}
+	said = m.withoutNoise(said)
+	var doubt string
+	switch {
+	case ids != nil && end.status == 0:
+		return Submitted, ids, brief(said)
+	case end.stopped != nil:
+		doubt = "was stopped, because " + end.stopped.Error()
+	case end.status < 0 || end.status > lastOwnStatus && end.status < 255:
+		doubt = "was killed"
+	case end.status == 0:
+		doubt = "gave no job ID"
+	case ids != nil || said == "" || max(len(end.stdout), len(end.stderr)) == maxOutputBytes:
+		doubt = fmt.Sprintf("ended with status %d", end.status)
+	case m.lost.MatchString(said) || brokenLink.MatchString(said) && !unsent.MatchString(said):
+		doubt = "got no clear answer"
+	case m.local.MatchString(said):
+		return Failed, nil, brief(said)
+	default:
+		return Refused, nil, brief(said)
+	}
+	if state = Unknown; ids != nil {
+		state = Partial
+	}
+	return state, ids, strings.TrimSuffix(m.program+" "+doubt+": "+brief(said), ": ")
+}
+
+func (m *middleware) withoutNoise(text string) string {
+	var kept strings.Builder
+	for line := range strings.Lines(text) {
+		if m.noise == nil || !m.noise.MatchString(line) {
+			kept.WriteString(line)
+		}
+	}
+	return strings.TrimSpace(kept.String())
+}
+
+// brief returns the end of a complaint on one line.
+func brief(text string) string {
+	if len(text) > maxMessageBytes {
+		text = "…" + strings.ToValidUTF8(text[len(text)-maxMessageBytes:], "")
+	}
+	return strings.Join(strings.Fields(text), " ")
+}
+
+// capped keeps the start of what is written to it.
+type capped []byte
+
+func (c *capped) Write(p []byte) (int, error) {
+	*c = append(*c, p[:min(len(p), maxOutputBytes-len(*c))]...)
+	return len(p), nil
+}

@@ -1,0 +1,82 @@
+package submit
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gluedex/gluedex/client"
+	"github.com/gluedex/gluedex/client/wire"
+	"github.com/gluedex/gluedex/internal/job"
+)
+
+// changesTheJob finds, among what a translation does not carry over, that which
+// alters what runs or with which files. The rest has had its say in the match, or is a preference.
+var changesTheJob = regexp.MustCompile(`^(line \d+(, column \d+)?: )?(` +
+	`the (arguments|variable|staging|input|output|expansion|macros|parameter sweep|type|option --(array|dependency))|` +
+	`all jobs but one|what (a shell would|(a|the|the jobs of a) further|stands between|.* brings in)|` +
+	`\$\(|the need for \d+ nodes|the \S+ universe|and (\d+ )?more)|, which a (submit file|directive) cannot hold$`)
+
+// plan works out the command and job file for a target, or why it is skipped.
+func (s *Submission) plan(ctx context.Context, r route, target wire.Target) (Attempt, error) {
+	a := Attempt{Target: target, State: Skipped}
+	options, err := r.options(target)
+	if err == nil {
+		err = s.checkScript(r)
+	}
+	if err != nil {
+		a.Message = err.Error()
+		return a, nil //nolint:nilerr // another target may do
+	}
+
+	t, err := s.server.Translate(ctx, s.order.File, client.Translate{To: r.language, Target: target.Text("id"), VO: s.order.Match.VO, Script: s.order.Path})
+	if gone, ok := errors.AsType[*wire.Error](err); ok && gone.Status == http.StatusNotFound {
+		a.Message = gone.Detail
+		return a, nil
+	} else if err != nil {
+		return a, fmt.Errorf("the job was not submitted: %w", err)
+	}
+	for _, lost := range t.NotCarried {
+		if strings.HasPrefix(lost, "the target's ") { // the job would land somewhere else
+			a.Message = "the job cannot name " + lost
+			return a, nil
+		}
+	}
+	if i := slices.IndexFunc(t.NotCarried, changesTheJob.MatchString); i >= 0 && !s.order.AllowChanges {
+		a.Message = fmt.Sprintf("for %s the job would lose %s; --allow-changes accepts that", r.program, t.NotCarried[i])
+		return a, nil
+	}
+
+	path, err := filepath.Abs(filepath.Join(os.TempDir(), "gluedex-"+rand.Text(), s.fileName()))
+	a.State, a.Command, a.JobFile, a.NotCarried = Planned, slices.Concat([]string{r.program}, options, []string{path}), t.Text, t.NotCarried
+	return a, err
+}
+
+// checkScript checks a job that is its own program. Other middleware than Slurm sends the file as it was saved.
+func (s *Submission) checkScript(r route) error {
+	if !s.job.IsScript || r.language == s.job.Language {
+		return nil
+	}
+	if info, err := os.Stat(s.order.Path); s.order.Path == "-" || err != nil || !info.Mode().IsRegular() {
+		return fmt.Errorf("%s sends the script itself, so it must be in a file", r.program)
+	}
+	if first, _, _ := strings.Cut(string(s.order.File), "\n"); !strings.HasPrefix(first, "#!") || strings.Contains(first, "\r") {
+		return fmt.Errorf("%s sends the script itself, so it must start with #! and have Unix line ends and no byte order mark", r.program)
+	}
+	return nil
+}
+
+// fileName keeps the user's name for the file where it can, because Slurm names the job after it.
+func (s *Submission) fileName() string {
+	if name := filepath.Base(s.order.Path); name != "-" && job.IsPlain(name) {
+		return name
+	}
+	return "job"
+}

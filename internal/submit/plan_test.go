@@ -1,0 +1,62 @@
+package submit
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/gluedex/gluedex/client/wire"
+	"github.com/gluedex/gluedex/internal/job/jobfile"
+)
+
+// This ties the pattern to the wording of the translators.
+func TestLossesThatChangeTheJob(t *testing.T) {
+	for _, c := range []struct {
+		file, to string
+		changes  bool
+	}{
+		{`Executable = "a"; InputSandbox = {"a", "in"}; Requirements = other.gpus > 0; Rank = 1; RetryCount = 3; VirtualOrganisation = "cms";`, "slurm", false},
+		{"#!/bin/sh\n#SBATCH --mail-type=END\ntrue\n", "xrsl", false},
+		{"executable = a\nlog = a.log\nqueue\n", "xrsl", false},
+		{`Executable = "a"; InputSandbox = {"data/in"};`, "slurm", true},
+		{`Executable = "a"; Arguments = "$HOME";`, "xrsl", true},
+		{`&(executable="a")(arguments="$$(x)")`, "htcondor", true},
+		{`&(executable="a")(environment=("A-B" "1"))`, "slurm", true},
+		{`&(executable="a")(inputFiles=("in" "other"))`, "htcondor", true},
+		{`&(executable="a")(outputFiles=("a,b" ""))`, "htcondor", true},
+		{`&(executable="a")(stdout="out ")`, "htcondor", true},
+		{`+(&(executable="a"))(&(executable="b"))`, "slurm", true},
+		{"executable = a\nqueue 10\n", "xrsl", true},
+		{"executable = a\nqueue\narguments = 2\nqueue\n", "xrsl", true},
+		{"executable = a\narguments = $(Cluster)\nqueue\n", "slurm", true},
+		{"#!/bin/sh\n#SBATCH --array=1-9\ntrue\n", "xrsl", true},
+	} {
+		j, err := jobfile.Read([]byte(c.file), "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := jobfile.Translate(j, jobfile.Order{Language: c.to})
+		if err != nil || got.NotCarried == nil || slices.ContainsFunc(got.NotCarried, changesTheJob.MatchString) != c.changes {
+			t.Errorf("%q to %s loses %q, %v; want a change: %v", c.file, c.to, got.NotCarried, err, c.changes)
+		}
+	}
+}
+
+func TestARCIsAddressedOnlyAtItsOwnHostOverTLS(t *testing.T) {
+	const usual = "https://ce.example.org:443/arex"
+	for published, want := range map[string]string{
+		"https://CE.example.org:8443/grid/":        "https://CE.example.org:8443/grid",
+		"gsiftp://ce.example.org:2811/jobs":        usual,
+		"http://ce.example.org/arex":               usual,
+		"https://elsewhere.example.org/arex":       usual,
+		"https://ce.example.org@evil.example/arex": usual,
+		"https://ce.example.org;secure=no/arex":    usual,
+		"https://ce.example.org/arex:threads=9":    usual,
+		"https://ce.example.org/arex\n":            usual,
+		"--jobdescrfile=/etc/passwd":               usual,
+	} {
+		got, err := arcAddress(wire.Target{"host": "ce.example.org", "endpoints": []any{map[string]any{"url": published}}})
+		if got != want || err != nil {
+			t.Errorf("%q: got %q, %v; want %q", published, got, err, want)
+		}
+	}
+}
