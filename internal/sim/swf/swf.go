@@ -154,8 +154,10 @@ func parseJob(line string) (Job, error) {
 			return Job{}, fmt.Errorf("%.40q is not a job number; a job is %d numbers with spaces between them, and a comment starts with ;", text, len(columns))
 		case err != nil || math.IsNaN(v):
 			return Job{}, fmt.Errorf("the %s (column %d) is %.40q, which is not a number", columns[n-1], n, text)
-		case (v < 0 && Value(v).Known() || v > maxValue) && slices.Contains(usedColumns, n):
+		case v > maxValue && slices.Contains(usedColumns, n):
 			return Job{}, fmt.Errorf("the %s (column %d) is %.40s; it must be from 0 to %g, or -1 for unknown", columns[n-1], n, text, maxValue)
+		case v < 0: // real logs have an end of 0, less the start, for a job that never ended
+			v = float64(Unknown)
 		}
 		if values[n] = Value(v); n == len(columns) {
 			break

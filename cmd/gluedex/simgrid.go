@@ -1,0 +1,163 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"io"
+	"math"
+	"net/http"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gluedex/gluedex/client"
+	"github.com/gluedex/gluedex/client/wire"
+	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/internal/node"
+	"github.com/gluedex/gluedex/internal/sim/scenario"
+	"github.com/gluedex/gluedex/query"
+)
+
+// simGrid holds the flags that put a real grid in place of a scenario's sites.
+type simGrid struct {
+	remote
+	files []string
+}
+
+func (g *simGrid) addFlags(cmd *cobra.Command) {
+	g.remote.addFlags(cmd)
+	cmd.Flags().Lookup("server").Usage = "take the sites from the server at these `URLs`"
+	cmd.Flags().StringArrayVar(&g.files, "grid", nil, "take the sites from this resource `file` or folder; may be repeated")
+	cmd.MarkFlagsMutuallyExclusive("grid", "server")
+}
+
+func (g *simGrid) given() bool { return g.files != nil || g.servers != nil }
+
+func simShowCommand() *cobra.Command {
+	var g simGrid
+	cmd := &cobra.Command{
+		Use:     "show SCENARIO",
+		Short:   "Print a scenario to edit, with its own sites or those of a real grid",
+		Example: "  gluedex sim show blast --grid sites/ > mine.yaml",
+		Args:    oneArgument("one scenario"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			text, err := g.text(cmd, args[0])
+			if err == nil {
+				_, err = cmd.OutOrStdout().Write(text)
+			}
+			return err
+		},
+	}
+	g.addFlags(cmd)
+	return cmd
+}
+
+// text keeps a scenario's comments unless its sites are replaced.
+func (g *simGrid) text(cmd *cobra.Command, name string) ([]byte, error) {
+	play, err := g.readScenario(cmd, name)
+	switch {
+	case err != nil:
+		return nil, err
+	case g.given():
+		return play.Marshal()
+	}
+	return scenario.Text(name)
+}
+
+func (g *simGrid) readScenario(cmd *cobra.Command, name string) (*scenario.Scenario, error) {
+	text, err := scenario.Text(name)
+	if err != nil {
+		return nil, err
+	}
+	play, err := scenario.Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if !g.given() {
+		return play, nil
+	}
+	read := g.fileTargets
+	if g.servers != nil {
+		read = g.servedTargets
+	}
+	targets, err := read(cmd)
+	if err != nil {
+		return nil, err
+	}
+	remarks, err := play.UseGrid(targets)
+	for _, text := range remarks {
+		remark(cmd, "%s", text)
+	}
+	return play, err
+}
+
+func (g *simGrid) servedTargets(cmd *cobra.Command) ([]wire.Target, error) {
+	c, err := g.client()
+	if err != nil {
+		return nil, err
+	}
+	reply, err := c.Targets(cmd.Context(), client.Query{Limit: new(math.MaxInt32), Fields: scenario.GridFields})
+	if err != nil {
+		return nil, err
+	}
+	return reply.Targets, nil
+}
+
+func (g *simGrid) fileTargets(cmd *cobra.Command) (targets []wire.Target, err error) {
+	for _, arg := range g.files {
+		inputs, err := expand(arg)
+		if err != nil {
+			return nil, fmt.Errorf("--grid: %w", err)
+		}
+		for _, in := range inputs {
+			derived, err := readTargets(cmd, in.path)
+			if err != nil {
+				return nil, fmt.Errorf("--grid: %s: %w", in.path, err)
+			}
+			for i := range derived {
+				targets = append(targets, asServed(&derived[i]))
+			}
+		}
+	}
+	return targets, nil
+}
+
+func readTargets(cmd *cobra.Command, path string) ([]glue.Target, error) {
+	file, err := openInput(cmd, path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	buffered := bufio.NewReader(file)
+	body := io.NopCloser(buffered)
+	if magic, _ := buffered.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
+		if body, err = gzip.NewReader(buffered); err != nil {
+			return nil, err
+		}
+	}
+	in, err := node.ReadSource(sourceName(path), http.MaxBytesReader(nil, body, maxCheckedBytes))
+	if err != nil {
+		return nil, err
+	}
+	return in.Targets, nil
+}
+
+// asServed returns the fields that a simulation reads, as a server would send them.
+func asServed(t *glue.Target) wire.Target {
+	scores := map[string]any{}
+	for _, b := range t.Benchmarks() {
+		scores[b.Name] = b.Value
+	}
+	served := wire.Target{"bench": scores}
+	for _, name := range scenario.GridFields {
+		field, _ := glue.LookupField(name)
+		if v := field.Value(t, time.Time{}); v.Kind() == query.String {
+			served[name] = v.Text()
+		} else if v.Kind() == query.Integer {
+			served[name] = v.Float()
+		}
+	}
+	return served
+}

@@ -1,0 +1,57 @@
+package sim
+
+import (
+	"fmt"
+	"runtime"
+	"testing"
+
+	"github.com/gluedex/gluedex/internal/shared"
+	"github.com/gluedex/gluedex/internal/sim/scenario"
+)
+
+// BenchmarkLCG replays ever more of the LCG trace. Time is linear if ns/job stays level.
+// peak-MB is all the memory that the process has taken from the system so far.
+func BenchmarkLCG(b *testing.B) {
+	trace := shared.Path(b, "samples/traces/lcg-2005.swf.gz")
+	for _, policy := range []string{"least-wait", "ttd+reputation"} {
+		for _, jobs := range []int{23505, 47010, 94020, 188041} {
+			b.Run(fmt.Sprintf("%s/%d", policy, jobs), func(b *testing.B) {
+				for b.Loop() {
+					if m := play(b, prepare(b, replayOf(b, trace, jobs), policy)); m["jobs"] != float64(jobs) {
+						b.Fatalf("%v jobs were played", m["jobs"])
+					}
+				}
+				var memory runtime.MemStats
+				runtime.ReadMemStats(&memory)
+				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*jobs), "ns/job")
+				if b.ReportMetric(float64(memory.Sys)/1e6, "peak-MB"); memory.Sys > 500e6 {
+					b.Errorf("the replay took %d MB", memory.Sys/1e6)
+				}
+			})
+		}
+	}
+}
+
+func replayOf(t testing.TB, trace string, jobs int) *scenario.Scenario {
+	t.Helper()
+	text, _ := scenario.Text("replay")
+	s, err := scenario.Parse(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.Replay(trace)
+	s.Work[0].Jobs = jobs
+	if _, err := s.ReadTraces("."); err != nil || s.Check() != nil {
+		t.Fatal(err, s.Check())
+	}
+	return s
+}
+
+func TestReplaysRealTraces(t *testing.T) {
+	for _, name := range []string{"hpc2n-2002", "metacentrum-wagap-2013"} {
+		s := replayOf(t, shared.Path(t, "samples/traces/"+name+".swf.gz"), 100)
+		if m := play(t, prepare(t, s, "ttd+reputation")); m["jobs"] != 100 || m["delivered"] != 100 {
+			t.Errorf("%s: %v", name, m)
+		}
+	}
+}
