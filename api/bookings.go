@@ -1,6 +1,8 @@
 package api
 
 import (
+	"cmp"
+	"context"
 	"net/http"
 	"slices"
 	"strings"
@@ -21,6 +23,11 @@ var bookingRoutes = []route{
 	{"DELETE", "/v1/reservations/{id}", writes, nil, (*server).release},
 	{"POST", "/v1/reservations/{id}/confirm", writes, nil, (*server).confirm},
 	{"PUT", "/v1/reservations/{id}/placement", writes, nil, (*server).reportPlacement},
+	{"POST", "/v1/agreements", writes, agreementParams, (*server).agree},
+	{"GET", "/v1/agreements", reads, bookingFilterParams, (*server).listAgreements},
+	{"GET", "/v1/agreements/{id}", reads, nil, (*server).getAgreement},
+	{"DELETE", "/v1/agreements/{id}", writes, nil, (*server).cancelAgreement},
+	{"GET", "/v1/compliance", reads, []string{"site", "class"}, (*server).compliance},
 }
 
 // readBooking decodes the body, and returns the ID of the write that it asks for.
@@ -30,6 +37,16 @@ func (c *call) readBooking(into any) (writeID string, err error) {
 		return "", err
 	}
 	return id, refusal.Malformed.Wrap(strictjson.Unmarshal(text, into))
+}
+
+// changeBooking changes the booking that the path names, and returns its ID.
+func (c *call) changeBooking(change func(ctx context.Context, id, booking string) error) (string, error) {
+	booking := c.pathValue("id")
+	_, id, err := c.readAll(maxRequestBytes)
+	if err = cmp.Or(c.err, err); err != nil {
+		return "", err
+	}
+	return booking, change(c.r.Context(), id, booking)
 }
 
 // replyBooking answers with a booking, and says where it is to be found if it is new.

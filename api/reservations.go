@@ -50,12 +50,8 @@ func (s *server) confirm(c *call) error { return s.changeReservation(c, s.Node.C
 func (s *server) release(c *call) error { return s.changeReservation(c, s.Node.Release) }
 
 func (s *server) changeReservation(c *call, change func(ctx context.Context, id, reservation string) error) error {
-	reservation := c.pathValue("id")
-	_, id, err := c.readAll(maxRequestBytes)
-	if err = cmp.Or(c.err, err); err != nil {
-		return err
-	}
-	if err := change(c.r.Context(), id, reservation); err != nil {
+	reservation, err := c.changeBooking(change)
+	if err != nil {
 		return err
 	}
 	return c.replyReservation(http.StatusOK, s.Node.View(), reservation)

@@ -27,7 +27,7 @@ type Agreement struct {
 	Guaranteed bool      `json:"guaranteed,omitempty"`
 	Margin     float64   `json:"margin,omitempty"`
 	Deadline   time.Time `json:"deadline"`
-	// Match is the job's match request in the API's JSON, kept while it may have to be moved.
+	// Match is the job's request in the proposer's own encoding, kept while it may have to be moved.
 	Match string `json:"match,omitempty"`
 	Plan  Plan   `json:"plan"`
 	// Left lists where it was before, oldest first.
@@ -51,6 +51,8 @@ type Plan struct {
 	Start       time.Time `json:"start"`
 	End         time.Time `json:"end"`
 	Delivery    time.Time `json:"delivery"`
+	// WalltimeS is what the job should ask for.
+	WalltimeS int64 `json:"walltime_s"`
 }
 
 // Departure is a target that an agreement was moved from.

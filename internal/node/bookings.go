@@ -6,9 +6,16 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/internal/admission"
 	"github.com/gluedex/gluedex/internal/catalog"
 )
 
@@ -23,6 +30,43 @@ type BookingConfig struct {
 	// Of those that have closed, MaxClosed of each are kept, for KeepClosed.
 	MaxOpen, MaxClosed int
 	KeepClosed         time.Duration
+
+	// Classes are service classes by name, beside the built-in ones or in their place.
+	Classes map[string]admission.Class
+	// Attempts is how many reported failures violate an agreement, unless it asks.
+	Attempts int
+	// OfferTime is added to a counter-offer, so that it still holds when it is taken up.
+	OfferTime time.Duration
+}
+
+// The built-in classes, and the kinds of all others.
+const (
+	guaranteed = "guaranteed"
+	bestEffort = "best-effort"
+)
+
+var classDefinition = regexp.MustCompile(`^([a-z0-9-]{1,64})=(` + guaranteed + `|` + bestEffort + `)(?::([0-9.]+))?$`)
+
+// DefineClass reads a class such as gold=guaranteed:0.5, where the number is its margin.
+func (c *BookingConfig) DefineClass(text string) error {
+	parts := classDefinition.FindStringSubmatch(className(text))
+	if parts == nil {
+		return errors.New("give NAME=guaranteed or NAME=best-effort, and then perhaps a margin, as in gold=guaranteed:0.5")
+	}
+	const maxMargin = 100
+	margin, err := strconv.ParseFloat(cmp.Or(parts[3], fmt.Sprint(admission.DefaultMargin)), 64)
+	if err != nil || margin > maxMargin {
+		return fmt.Errorf("the margin must be a number from 0 to %d", maxMargin)
+	}
+	if c.Classes == nil {
+		c.Classes = map[string]admission.Class{}
+	}
+	c.Classes[parts[1]] = admission.Class{Guaranteed: parts[2] == guaranteed, Margin: margin}
+	return nil
+}
+
+func className(text string) string {
+	return strings.NewReplacer("_", "-", " ", "-").Replace(strings.ToLower(strings.TrimSpace(text)))
 }
 
 // DefaultBookingConfig returns the constants that hold unless an operator changes them.
@@ -31,6 +75,11 @@ func DefaultBookingConfig() BookingConfig {
 	return BookingConfig{
 		Hold: 5 * time.Minute, MaxHold: day, MaxDuration: 366 * day,
 		MaxOpen: 20_000, MaxClosed: 20_000, KeepClosed: 30 * day,
+		Attempts: 3, OfferTime: time.Minute,
+		Classes: map[string]admission.Class{
+			guaranteed: {Guaranteed: true, Margin: admission.DefaultMargin},
+			bestEffort: {Margin: admission.DefaultMargin},
+		},
 	}
 }
 
@@ -40,6 +89,9 @@ func (n *Node) bookingConfig() BookingConfig {
 	c.MaxHold = max(cmp.Or(max(c.MaxHold, 0), d.MaxHold), c.Hold)
 	c.MaxOpen, c.MaxClosed = cmp.Or(max(c.MaxOpen, 0), d.MaxOpen), cmp.Or(max(c.MaxClosed, 0), d.MaxClosed)
 	c.KeepClosed = cmp.Or(max(c.KeepClosed, 0), d.KeepClosed)
+	c.Attempts, c.OfferTime = cmp.Or(max(c.Attempts, 0), d.Attempts), cmp.Or(max(c.OfferTime, 0), d.OfferTime)
+	maps.Copy(d.Classes, c.Classes)
+	c.Classes = d.Classes
 	return c
 }
 
@@ -59,6 +111,7 @@ func venueOf(t *glue.Target) catalog.Venue {
 }
 
 func (n *Node) tendBookings(ctx context.Context) {
+	n.loops.Go(func() { n.moveAgreements(ctx) })
 	n.whileLeading(ctx, 250*time.Millisecond, n.lapseBookings)
 }
 

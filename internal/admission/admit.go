@@ -1,0 +1,52 @@
+package admission
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/internal/broker"
+	"github.com/gluedex/gluedex/internal/calendar"
+	"github.com/gluedex/gluedex/internal/refusal"
+)
+
+// Request asks for a job to be delivered by a deadline. The match has the job and the time.
+type Request struct {
+	Match broker.Request
+	Class
+	Deadline time.Time
+	// Avoid, if set, leaves targets out.
+	Avoid func(*glue.Target) bool
+}
+
+// Admit predicts the job's delivery on every target that matches, and returns the best
+// offer, which may miss the deadline. If none can be made, the refusal says why.
+func Admit(ctx context.Context, grid broker.Grid, booked *calendar.Calendar, r Request) (Offer, error) {
+	deliveries, err := broker.Predict(ctx, grid, r.Match)
+	if err != nil {
+		return Offer{}, err
+	}
+	candidates := make([]Candidate, 0, len(deliveries))
+	for _, d := range deliveries {
+		// Nothing is promised on an unknown.
+		if !math.IsNaN(d.Total()) && (r.Avoid == nil || !r.Avoid(d.Target)) {
+			candidates = append(candidates, Candidate{d.Target, d.StageIn, d.Wait, d.Run, d.StageOut, d.Walltime})
+		}
+	}
+	terms := Terms{Class: r.Class, Deadline: r.Deadline}
+	if r.Match.Job != nil {
+		terms.Slots = int(r.Match.Job.Slots)
+	}
+	offer, found := Decide(NewSurvey(grid.Targets()), booked, candidates, terms, r.Match.Now)
+	switch {
+	case found:
+		return offer, nil
+	case len(deliveries) == 0:
+		return offer, refusal.Unusable.Errorf("no target would take the job, whatever the deadline; a match with the policy ttd and explain says why")
+	case len(candidates) == 0:
+		return offer, refusal.Unusable.Errorf("the job's delivery cannot be predicted on any target that matches: " +
+			"it takes job.runtimes with a benchmark that the target has, or job.walltime_s, and a target whose wait or load is known")
+	}
+	return offer, refusal.Unusable.Errorf("no target that matches is known to have job.slots in its cluster, and to be free of downtime until the job would end")
+}

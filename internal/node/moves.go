@@ -1,0 +1,136 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/internal/broker"
+	"github.com/gluedex/gluedex/internal/catalog"
+	"github.com/gluedex/gluedex/internal/job"
+	"github.com/gluedex/gluedex/internal/job/jobfile"
+	"github.com/gluedex/gluedex/internal/refusal"
+	"github.com/gluedex/gluedex/internal/strictjson"
+)
+
+const (
+	// Every open agreement keeps its match, in memory and in each snapshot.
+	maxKeptMatchBytes = 32 << 10
+	maxMoves          = 20
+	// A move costs a match, so a round tries only some, and one that found no place rests.
+	movesPerRound = 100
+	moveRest      = 10 * time.Second
+)
+
+// keptMatch is what it takes to match an agreement's job again. Apply never reads it.
+type keptMatch struct {
+	Requirements string   `json:"requirements,omitempty"`
+	VO           string   `json:"vo,omitempty"`
+	FQANs        []string `json:"fqans,omitempty"`
+	Run          string   `json:"run,omitempty"`
+	// A job has a File in some Language, or else Needs.
+	File        []byte        `json:"file,omitempty"`
+	Language    string        `json:"language,omitempty"`
+	Needs       job.Needs     `json:"needs,omitzero"`
+	Runtimes    []job.Runtime `json:"runtimes,omitempty"`
+	Application string        `json:"application,omitempty"`
+	StageIn     []job.Data    `json:"stage_in,omitempty"`
+	StageOut    []job.Data    `json:"stage_out,omitempty"`
+}
+
+func keepMatch(r broker.Request, file []byte) (string, error) {
+	j := r.Job
+	kept := keptMatch{
+		Requirements: r.Requirements, VO: r.VO, FQANs: r.FQANs, Run: r.Run, File: file, Language: j.Language,
+		Runtimes: j.Runtimes, Application: j.Application, StageIn: j.StageIn, StageOut: j.StageOut,
+	}
+	if file == nil {
+		kept.Needs = j.Needs
+	}
+	text, err := json.Marshal(kept)
+	if len(text) > maxKeptMatchBytes {
+		return "", refusal.TooLarge.Errorf("an agreement keeps its job, which may take up at most %d KiB, and this one takes %d", maxKeptMatchBytes>>10, len(text)>>10+1)
+	}
+	return string(text), err
+}
+
+func recallMatch(text string) (r broker.Request, err error) {
+	var kept keptMatch
+	if err := strictjson.Unmarshal([]byte(text), &kept); err != nil {
+		return r, err
+	}
+	j := &job.Job{Needs: kept.Needs}
+	if kept.File != nil {
+		if j, err = jobfile.Read(kept.File, kept.Language); err != nil {
+			return r, err
+		}
+	}
+	j.Runtimes, j.Application, j.StageIn, j.StageOut = kept.Runtimes, kept.Application, kept.StageIn, kept.StageOut
+	return broker.Request{Requirements: kept.Requirements, VO: kept.VO, FQANs: kept.FQANs, Run: kept.Run, Job: j}, nil
+}
+
+// moveAgreements finds another site for each agreement that is at risk, and whose job is in no queue.
+func (n *Node) moveAgreements(ctx context.Context) {
+	tried := map[string]time.Time{}
+	n.whileLeading(ctx, time.Second, func(ctx context.Context, _ time.Time) error {
+		view, now := n.View(), time.Now()
+		risks, stillTried := view.Risks(now), map[string]time.Time{}
+		var due []string
+		for _, a := range view.Agreements() {
+			if a.State == catalog.Admitted && len(a.Left) < maxMoves && risks.OfAgreement(a) != "" {
+				if stillTried[a.ID] = tried[a.ID]; now.Sub(tried[a.ID]) >= moveRest {
+					due = append(due, a.ID)
+				}
+			}
+		}
+		tried = stillTried
+		slices.SortStableFunc(due, func(a, b string) int { return tried[a].Compare(tried[b]) })
+		for _, id := range due[:min(len(due), movesPerRound)] {
+			switch err := n.move(ctx, id); refusal.ReasonOf(err) {
+			case refusal.Unavailable:
+				return err
+			case "":
+				if err == nil {
+					continue
+				}
+				n.log.Warn("an agreement at risk could not be matched again", "agreement", id, "error", err)
+			}
+			tried[id] = now
+		}
+		return nil
+	})
+}
+
+// move never goes back to a site that the agreement has left. It is refused if no other can meet the deadline.
+func (n *Node) move(ctx context.Context, id string) error {
+	view := n.View()
+	a := view.Agreement(id)
+	if a == nil {
+		return nil
+	}
+	risk := view.Risks(time.Now()).OfAgreement(a)
+	if risk == "" {
+		return nil // the moves before it have made room
+	}
+	match, err := recallMatch(a.Match)
+	if err != nil {
+		return err
+	}
+	siteOf := func(v catalog.Venue) string { return strings.ToLower(cmp.Or(v.Site, v.Source)) }
+	left := map[string]bool{siteOf(a.Plan.Venue): true}
+	for _, d := range a.Left {
+		left[siteOf(d.Venue)] = true
+	}
+	change := &catalog.MoveAgreement{ID: id, Moves: len(a.Left), Reason: risk}
+	if change.Plan, change.Reserve, err = n.plan(ctx, a, match, func(t *glue.Target) bool { return left[siteOf(venueOf(t))] }); err != nil {
+		return err
+	}
+	if _, err = n.write(ctx, "", change); err == nil {
+		n.log.Info("moved an agreement", "agreement", id, "from", a.Plan.Site, "to", change.Plan.Site, "reason", risk)
+	}
+	return err
+}
