@@ -6,14 +6,14 @@ import (
 	"github.com/gluedex/gluedex/internal/schema"
 )
 
-// usual names, for each tree, what clients mostly filter on: the keys by which
-// DIRAC, gfal2 and the WMS find a service, and a queue's state, room and time limit.
+// usual names, for each tree, what clients mostly filter on: how they find a site's
+// services and storage, and a queue's VOs, state, room and time limit. The IDs of
+// queues and nodes wait for their first use, as they are large and refreshes keep them.
 var usual = [outside]string{
-	glue1: `objectClass GlueSiteUniqueID GlueCEUniqueID GlueSEUniqueID GlueChunkKey GlueServiceType
+	glue1: `objectClass GlueSiteUniqueID GlueSEUniqueID GlueServiceType
 		GlueCEAccessControlBaseRule GlueCEStateStatus GlueCEStateFreeJobSlots GlueCEPolicyMaxWallClockTime`,
-	glue2: `objectClass GLUE2ServiceID GLUE2ShareID GLUE2ResourceID GLUE2ServiceAdminDomainForeignKey GLUE2ServiceType
-		GLUE2EndpointInterfaceName GLUE2PolicyRule
-		GLUE2ComputingShareServingState GLUE2ComputingShareFreeSlots GLUE2ComputingShareMaxWallTime`,
+	glue2: `objectClass GLUE2ServiceAdminDomainForeignKey GLUE2ServiceType GLUE2EndpointInterfaceName
+		GLUE2PolicyRule GLUE2ComputingShareServingState GLUE2ComputingShareFreeSlots GLUE2ComputingShareMaxWallTime`,
 }
 
 // Prepare builds what the usual searches would otherwise build on first use, and
