@@ -101,6 +101,24 @@ func (d *deriver) report(n *node, place int, code, format string, args ...any) {
 	}
 }
 
+// describe names a queue's entry as its site knows it. A site has never seen the IDs that an importer made.
+func (d *deriver) describe(n *node) string {
+	if d.doc.InGLUE() {
+		return "the " + n.kind.noun + " " + quote(n.id)
+	}
+	queue, _ := n.first("GLUE2ComputingShareMappingQueue")
+	switch name, _ := n.first("GLUE2EntityName"); {
+	case name == "":
+		return "the site's queue"
+	case queue == "":
+		return "the nodes " + quote(name)
+	case queue == name:
+		return "the queue " + quote(queue)
+	default:
+		return "the queue " + quote(queue) + " on the nodes " + quote(name)
+	}
+}
+
 func (d *deriver) reportFault(n *node, place int, why *fault, attribute, text string) {
 	if !d.doc.InGLUE() && (!isKnownText(text) || text == "unknown" || text == "999999999") {
 		return // an importer wrote it, where the schema demands what the site's format does not have
@@ -198,7 +216,7 @@ func (s *share) setWaitingPerRunning() {
 // emit adds a target for a share on each of its environments, or on unknown hardware.
 func (d *deriver) emit(origin *node, environments []*node, shareOn func(environment *node) *share, hardwareOf func(*node) *hardware) {
 	if len(environments) == 0 {
-		d.report(origin, -1, "no-hardware", "no hardware was found for the %s %s", origin.kind.noun, quote(origin.id))
+		d.report(origin, -1, "no-hardware", "no hardware was found for %s", d.describe(origin))
 		environments = []*node{nil}
 	}
 	alike := map[string]int{}
@@ -223,7 +241,7 @@ func (d *deriver) emit(origin *node, environments []*node, shareOn func(environm
 		t.key = hashKey(parts...)
 	}
 	if s := d.targets[first].share; s.at(fHost).Kind() == query.Undefined {
-		d.report(origin, -1, "no-host", "no host was found for the %s %s", origin.kind.noun, quote(origin.id))
+		d.report(origin, -1, "no-host", "no host was found for %s", d.describe(origin))
 	}
 }
 

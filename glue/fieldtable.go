@@ -94,7 +94,7 @@ var fieldTable = [...]Field{
 		glue1: fromMinutes("GlueCEPolicyMaxCPUTime"), glue2: from("GLUE2ComputingShareMaxCPUTime")},
 	fMaxSlotsPerJob: {Name: "max_slots_per_job", Type: "integer", Doc: "The most slots that one job may take", read: readLimit,
 		glue1: from("GlueCEPolicyMaxSlotsPerJob"), glue2: from("GLUE2ComputingShareMaxSlotsPerJob")},
-	fTotalSlots: {Name: "total_slots", Type: "integer", Doc: "Slots in the cluster", read: readCount,
+	fTotalSlots: {Name: "total_slots", Type: "integer", Doc: "Slots in the cluster, or in the queue's part of it", read: readCount,
 		glue1: from("GlueCEInfoTotalCPUs", "GlueCEPolicyAssignedJobSlots"),
 		glue2: from("GLUE2ComputingManagerTotalSlots", "GLUE2ComputingManagerTotalLogicalCPUs")},
 	fFreeSlots: {Name: "free_slots", Type: "integer", Doc: "Slots that the share could use now", read: readCount,

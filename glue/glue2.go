@@ -113,7 +113,7 @@ func (d *deriver) deriveShare(n *node, queueIsMapped bool) {
 	}
 	rules := parseRules(d.texts("GLUE2PolicyRule", policies...))
 	if !rules.allowsAny() && (policies != nil || !queueIsMapped) {
-		d.report(n, -1, "no-vo", "no GLUE2PolicyRule admits a VO to the share %s", quote(n.id))
+		d.report(n, -1, "no-vo", "no access rule admits a VO to %s", d.describe(n))
 	}
 
 	byManager := map[*node]*share{}
@@ -153,19 +153,19 @@ func (d *deriver) glue2Share(n, manager *node, endpoints, submission []*node, ru
 	s := &share{entries: layers{d.layer(n), d.layer(submission...), d.layer(manager), d.layer(n.service)}}
 	d.fill(s.values[:], fSource, inGLUE2, n, manager)
 	d.checkShare(s, inGLUE2, n, manager)
+	if !d.doc.InGLUE() {
+		readLabelled(n, fTotalSlots, s.at(fTotalSlots))
+	}
 	*s.at(fShare) = query.StringValue(n.id)
 	*s.at(fCloseStorage) = sortedSet(d.texts("GLUE2ToStorageServiceStorageServiceForeignKey", d.members(n.service, kindToStorage)...))
 	s.setAccess(rules)
 
-	var host, implementation string
-	hints := []string{d.text("GLUE2ServiceType", n.service)}
+	var host string
 	for _, e := range submission {
 		endpoint := Endpoint{URL: d.text("GLUE2EndpointURL", e), Interface: d.text("GLUE2EndpointInterfaceName", e)}
 		if endpoint.URL != "" {
 			s.endpoints = append(s.endpoints, endpoint)
 		}
-		implementation = cmp.Or(implementation, d.text("GLUE2EndpointImplementationName", e))
-		hints = append(hints, endpoint.Interface)
 	}
 	slices.SortFunc(s.endpoints, func(a, b Endpoint) int {
 		return cmp.Or(strings.Compare(a.URL, b.URL), strings.Compare(a.Interface, b.Interface))
@@ -179,7 +179,7 @@ func (d *deriver) glue2Share(n, manager *node, endpoints, submission []*node, ru
 			host = hostOf(d.text("GLUE2EndpointURL", e))
 		}
 	}
-	*s.at(fCEType) = ceType(implementation, hints...)
+	*s.at(fCEType) = d.glue2CEType(n.service, host, submission)
 	*s.at(fHealth), _ = d.bestState("GLUE2EndpointHealthState", healths, submission)
 	if state, all := d.bestState("GLUE2EndpointServingState", statuses, submission); all && state.Text() != "production" {
 		*s.at(fStatus) = state
@@ -193,6 +193,19 @@ func (d *deriver) glue2Share(n, manager *node, endpoints, submission []*node, ru
 	d.place(s, d.glue2Schema(), cmp.Or(domainName(d.text("GLUE2ServiceAdminDomainForeignKey", n.service)), n.site), host, pool)
 	d.glue2Queues[s.queueKey()] = append(d.glue2Queues[s.queueKey()], s)
 	return s
+}
+
+// glue2CEType names the middleware on one host, as a queue may have CEs of several kinds.
+func (d *deriver) glue2CEType(service *node, host string, submission []*node) query.Value {
+	var implementation string
+	hints := []string{d.text("GLUE2ServiceType", service)}
+	for _, e := range submission {
+		if own := hostOf(d.text("GLUE2EndpointURL", e)); own == host || own == "" {
+			implementation = cmp.Or(implementation, d.text("GLUE2EndpointImplementationName", e))
+			hints = append(hints, d.text("GLUE2EndpointInterfaceName", e))
+		}
+	}
+	return ceType(implementation, hints...)
 }
 
 // bestState returns the best of the endpoints' states, and whether there are endpoints and each has one.

@@ -16,12 +16,7 @@ func (d *deriver) newHardware(n *node, schema func(*Field) []source) *hardware {
 	*h.at(fEnvironment) = query.StringValue(n.id)
 	d.checkHardware(h, schema, n)
 
-	// GLUE 2.0 has no attribute for GPUs, so importers of formats that know them write "gpus=4".
-	for _, info := range n.Values("GLUE2EntityOtherInfo") {
-		if label, count, _ := strings.Cut(info, "="); strings.EqualFold(label, "gpus") {
-			*h.at(fGPUs), _ = readCount(count, 1)
-		}
-	}
+	readLabelled(n, fGPUs, h.at(fGPUs))
 
 	key := []string{h.at(fPlatform).Text(), strings.ToLower(h.at(fCPUModel).Text())}
 	for _, f := range []slot{fNodeCores, fNodeMemory, fGPUs} {
@@ -29,6 +24,15 @@ func (d *deriver) newHardware(n *node, schema func(*Field) []source) *hardware {
 	}
 	h.kindKey = strings.Join(key, "\x00")
 	return h
+}
+
+// readLabelled reads a count such as "gpus=4", which importers write where GLUE 2.0 has no attribute.
+func readLabelled(n *node, f slot, into *query.Value) {
+	for _, info := range n.Values("GLUE2EntityOtherInfo") {
+		if label, count, _ := strings.Cut(info, "="); strings.EqualFold(label, fieldTable[f].Name) {
+			*into, _ = readCount(count, 1)
+		}
+	}
 }
 
 // installed is the software and the scores that GLUE 2 attaches to an

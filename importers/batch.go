@@ -10,6 +10,7 @@ import (
 	"github.com/gluedex/gluedex/importers/internal/htcondor"
 	"github.com/gluedex/gluedex/importers/internal/sitefile"
 	"github.com/gluedex/gluedex/importers/internal/slurm"
+	"github.com/gluedex/gluedex/importers/internal/tree"
 )
 
 // batchSystem is a format that a site file can be laid over.
@@ -45,6 +46,19 @@ func (s batchSystem) format() format {
 		}
 		return d.Document()
 	}}
+}
+
+// withoutSiteFile makes XML and JSON formats refuse a site file before them, which they would skip in silence.
+func withoutSiteFile(list []format) []format {
+	for i, f := range list {
+		list[i].read = func(text string) (*glue.Document, error) {
+			if sitefile.Recognise(tree.Preamble(text)) {
+				return nil, errors.New("a site file stands before it, and can be laid only over Slurm's or HTCondor's output; send the document alone")
+			}
+			return f.read(text)
+		}
+	}
+	return list
 }
 
 // withLineFeeds mends lines that end in a carriage return alone.

@@ -24,12 +24,12 @@ type format struct {
 }
 
 // formats are tried in order.
-var formats = slices.Concat([]format{
+var formats = slices.Concat(withoutSiteFile([]format{
 	{"GLUE 2.0 XML", glue2.IsXML, glue2.ReadXML},
 	{"CRR JSON", wlcg.IsCRR, wlcg.ReadCRR},
 	{"SRR JSON", wlcg.IsSRR, wlcg.ReadSRR},
 	{"GLUE 2.0 JSON", glue2.IsJSON, glue2.ReadJSON},
-}, batchFormats)
+}), batchFormats)
 
 // Read reads a resource description. A document that is broken, or has no usable
 // entry, is an error that names the cause. Lesser faults are the document's problems.

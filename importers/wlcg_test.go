@@ -75,3 +75,29 @@ func TestSRR(t *testing.T) {
 	in.wantValues("GLUE2ShareEndpointForeignKey", endpoints[0], endpoints[0], endpoints[1])
 	in.wantProblem("bad-value", 10, "usedsize")
 }
+
+func TestCRRWithNoStatusIsToldWhyItTakesNoJobs(t *testing.T) {
+	mustImport(t, crr(`"shares": {"a": {"status": "production"},`+"\n"+`"b": {}}`)).wantProblem("bad-value", 3, "no status")
+}
+
+func TestCRRListKeepsItsIDsWhenReordered(t *testing.T) {
+	const a, b = `{"endpointURL": "a.example.org:9619", "queue_name": "q"}`, `{"endpointURL": "b.example.org:9619"}`
+	list := func(resources ...string) imported {
+		return mustImport(t, `{"computingresources": [`+strings.Join(resources, ",")+`]}`)
+	}
+	list(b, a).wantRows("id cluster", list(a, b).rows("id cluster")...)
+	if got := list(a, a, b).rows("id"); len(got) != 3 {
+		t.Errorf("three resources make the targets %v", got)
+	}
+}
+
+// An outage counts by host and kind of CE, so the two must be of one endpoint.
+func TestCETypeIsThatOfTheHost(t *testing.T) {
+	mustImport(t, `{"computingresources": {"farm": {"accesspoints": {
+		"one": {"endpoint_urls": ["https://a.example.org/arex"], "flavour": "ARC-CE"},
+		"two": {"endpoint_urls": ["z.example.org:9619"], "flavour": "HTCondor-CE"}}}}}`).wantRows("host ce_type", "z.example.org htcondor-ce")
+}
+
+func TestCRRDoesNotSwallowAnSRR(t *testing.T) {
+	wantRefused(t, fileText(t, "testdata", "crr.json")+fileText(t, "testdata", "srr.json"), "a source of its own")
+}

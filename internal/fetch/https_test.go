@@ -166,3 +166,21 @@ func TestParseURL(t *testing.T) {
 		}
 	}
 }
+
+func TestLDAPOverTLS(t *testing.T) {
+	s, ca := startTLS(t, tls.NoClientCert, nil)
+	serve := func() string {
+		l, err := tls.Listen("tcp", "127.0.0.1:0", &tls.Config{Certificates: s.TLS.Certificates})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return "ldaps://" + scriptOn(t, l, entry(1, "o=glue", "o", "glue")+done(1, 0)) + "/o=glue"
+	}
+	if got, err := trusting(t, ca, "").Read(t.Context(), serve()); err != nil || !strings.Contains(string(got), "dn: o=glue\no: glue\n") {
+		t.Errorf("with the CA: %q, %v", got, err)
+	}
+	body, err := Client{}.Read(t.Context(), serve())
+	wantFailure(t, body, err, "CA that is not trusted")
+	body, err = trusting(t, ca, "").Read(t.Context(), strings.Replace(serve(), "127.0.0.1", "localhost", 1))
+	wantFailure(t, body, err, "another host name")
+}

@@ -41,6 +41,10 @@ func script(t *testing.T, answers ...string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return scriptOn(t, l, answers...)
+}
+
+func scriptOn(t *testing.T, l net.Listener, answers ...string) string {
 	t.Cleanup(func() { l.Close() })
 	go func() {
 		conn, err := l.Accept()

@@ -19,6 +19,8 @@ import (
 // everyVO names the group of what is open to all.
 const everyVO = "*"
 
+var anyVO = glue.NewIdentity(everyVO, nil)
+
 // member is a target or a storage area.
 type member interface {
 	query.Ad
@@ -65,13 +67,12 @@ func Summarise(ctx context.Context, view *catalog.View, by string, r Request) (*
 	for _, m := range members {
 		all.add(m)
 	}
-	whole := surveyClusters(view.Index.All())
-	summary := &wire.Summary{Revision: view.Revision, By: by, Groups: []wire.Group{}, All: all.sum(whole, false)}
+	summary := &wire.Summary{Revision: view.Revision, By: by, Groups: []wire.Group{}, All: all.sum(false)}
 	for _, key := range slices.Sorted(maps.Keys(groups)) {
 		if ctx.Err() != nil {
 			return nil, refusal.Unusable.Errorf("the summary takes too long; narrow it with where or vo")
 		}
-		sum := groups[key].sum(whole, by == "platform")
+		sum := groups[key].sum(by == "platform")
 		if by == "site" {
 			sum.VOs = groups[key].vos()
 		}
@@ -85,8 +86,15 @@ func selectMembers(ctx context.Context, view *catalog.View, r Request, withStora
 	if err != nil {
 		return nil, err
 	}
+	selected := make(map[uint64]bool, len(answer.Hits))
 	for _, hit := range answer.Hits {
-		members = append(members, newTarget(hit.Target, r.Now))
+		selected[hit.Target.Key()] = true
+	}
+	targets := survey(view.Index.All(), view.Index.Len(), r.Now)
+	for i := range targets {
+		if selected[targets[i].Key()] {
+			members = append(members, &targets[i])
+		}
 	}
 	if !withStorage {
 		return members, nil
@@ -109,6 +117,7 @@ func groupBy(members []member, field string) map[string]*group {
 		if groups[key] == nil {
 			groups[key] = &group{name: name}
 		}
+		groups[key].name = min(groups[key].name, name) // so that every node spells it alike
 		groups[key].add(m)
 	}
 	return groups
@@ -149,7 +158,7 @@ func vosOf(m member) []string {
 	for vos, i := m.Attribute("vos"), 0; i < vos.Len(); i++ {
 		names = append(names, vos.Index(i).Text())
 	}
-	if m.Names(glue.NewIdentity(everyVO, nil)) {
+	if m.Names(anyVO) {
 		names = append(names, everyVO)
 	}
 	return names
@@ -172,25 +181,27 @@ func (g *group) vos() []string {
 }
 
 // sum adds the group up. Where exclusive is set, no node may count in two groups.
-func (g *group) sum(whole map[string]*cluster, exclusive bool) wire.Group {
+func (g *group) sum(exclusive bool) wire.Group {
 	sum := wire.Group{Name: g.name, Targets: len(g.targets)}
-	sites, queues, clusters := map[string]bool{}, map[string]bool{}, map[string][]*target{}
+	sites, queues, clusters := map[string]bool{}, map[int]bool{}, map[*cluster][]*target{}
+	home := map[int]*cluster{} // where a share's load counts, as it may be on several
 	for _, t := range g.targets {
-		sites[strings.ToLower(t.Site())], queues[t.queue] = true, true
-		if clusters[t.cluster] = append(clusters[t.cluster], t); t.Serving() && !t.InDowntime(t.now) {
+		sites[t.site], queues[t.queue] = true, true
+		if clusters[t.cluster] = append(clusters[t.cluster], t); t.usable {
 			sum.UsableTargets++
 		}
+		if other := home[t.share]; other == nil || cmp.Or(cmp.Compare(t.cluster.slots(), other.slots()), strings.Compare(t.cluster.name, other.name)) > 0 {
+			home[t.share] = t.cluster
+		}
 	}
-	for name, targets := range clusters {
-		slots := whole[name].slotsOf(targets, exclusive)
+	for c, targets := range clusters {
+		slots := c.slotsOf(targets, exclusive)
 		if !slots.known {
 			sum.UncountedClusters++
 		}
-		if exclusive {
-			targets = whole[name].onOnePlatform(targets)
-		}
+		targets = slices.DeleteFunc(targets, func(t *target) bool { return home[t.share] != c || exclusive && t.ofShare.spanning })
 		slots.addTo(&sum.TotalSlots)
-		freeSlots(targets).atMost(slots).addTo(&sum.FreeSlots)
+		c.freeSlots(targets).atMost(slots).addTo(&sum.FreeSlots)
 		running, waiting := jobs(targets)
 		running.addTo(&sum.RunningJobs)
 		waiting.addTo(&sum.WaitingJobs)

@@ -4,6 +4,7 @@ package batch
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gluedex/gluedex/glue"
@@ -29,6 +30,39 @@ type Description struct {
 	Format   string
 	Sites    []synth.Site
 	Problems glue.Problems
+	// Members are the nodes, where the batch system says which queues each is in.
+	Members []*Member
+}
+
+// Member is one node of a pool.
+type Member struct {
+	Pool   string
+	Queues []string
+	Slots  int64
+}
+
+// Recount sizes the pools anew after some queues were dropped, so that nodes which only those had do not count.
+func (d *Description) Recount(s *synth.Service) {
+	kept, largest := map[string]bool{}, map[string]int64{}
+	for _, q := range s.Queues {
+		if kept[q.Name] = true; q.TotalSlots != nil {
+			largest[q.Nodes[0]] = max(largest[q.Nodes[0]], *q.TotalSlots)
+		}
+	}
+	nodes, slots := map[string]int64{}, map[string]int64{}
+	for _, m := range d.Members {
+		if slices.ContainsFunc(m.Queues, func(name string) bool { return kept[name] }) {
+			nodes[m.Pool]++
+			slots[m.Pool] += m.Slots
+		}
+	}
+	for i := range s.Pools {
+		if p := &s.Pools[i]; nodes[p.Name] > 0 {
+			p.TotalSlots, p.Nodes[0].Count = new(slots[p.Name]), new(nodes[p.Name])
+		} else if size, ok := largest[p.Name]; ok && p.TotalSlots != nil && size < *p.TotalSlots {
+			p.TotalSlots, p.Nodes[0].Count = &size, nil
+		}
+	}
 }
 
 // Report adds a problem.

@@ -80,7 +80,7 @@ const (
 func TestFormsOfSlurmAgree(t *testing.T) {
 	site, text := fixture(t, "site.yaml"), fixture(t, "scontrol.txt")
 	expect(t, site+text, loadFields+" max_walltime_s max_memory_mb site host vos bench.hs06 schema",
-		"long draining 32 128000 0 64 0 604800 64000 EXAMPLE ce.example.org {atlas,biomed} 14.5 slurm",
+		"long draining 32 128000 0 32 0 604800 64000 EXAMPLE ce.example.org {atlas,biomed} 14.5 slurm",
 		"long draining 48 384000 3 48 48 604800 64000 EXAMPLE ce.example.org {atlas,biomed} 14.5 slurm",
 		"short production 32 128000 0 64 20 7200 - EXAMPLE ce.example.org {atlas,biomed} 14.5 slurm")
 	partitions, nodes, _ := strings.Cut(text, "NodeName")
@@ -143,6 +143,15 @@ func TestFormsOfAdsAgree(t *testing.T) {
 	}
 }
 
+const ce = "HTCondorCEVersion = \"23.0.1\"\nMyType = \"Scheduler\"\nName = \"ce.example.org\"\n"
+
+func TestOnlyAWholeAdOpensACEToAll(t *testing.T) {
+	expect(t, ce+"\n", "rules", "{ALL}")
+	expect(t, ce+"OSG_ResourceCatalog = {[CPUs = 1; AllowedVOs = undefined], [CPUs = 2; AllowedVOs = split(VOs)]}\n", "node_cores rules", "1 {ALL}", "2 -")
+	expect(t, `[{"Name": "ce", "OSG_ResourceCatalog": [{"CPUs": 1, "AllowedVOs": null}, {"CPUs": 2, "AllowedVOs": "/Expr(split(VOs))/"}]}]`,
+		"node_cores rules", "1 {ALL}", "2 -")
+}
+
 func TestSiteFileStandsAlone(t *testing.T) {
 	alone := fixture(t, "alone.yaml")
 	expect(t, alone, loadFields+" site host ce_type vos max_walltime_s bench.hs06 schema",
@@ -183,6 +192,10 @@ func TestFaultsAreRefusedWithCauseAndPlace(t *testing.T) {
 		{slot + "Cpus = \"many\"\n\n", `line 1: .*Cpus is "many"`},
 		{slot + "what is this\nCpus = 1\n", `line 4: .*not an attribute`},
 		{slot + "Cpus = 1\n" + slot, `line 5: .*second MyType`},
+		{ce, `line 1: .*no OSG_ResourceCatalog.*cut short`},
+		{ce + "OSG_ResourceCatalog = split(List)\n", `line 1: .*OSG_ResourceCatalog is not a list`},
+		{site + `{"computingresources": {"farm": {"status": "production"}}}`, `only over Slurm's or HTCondor's`},
+		{site + "<ComputingService><ID>s</ID></ComputingService>", `only over Slurm's or HTCondor's`},
 		{"MyType = \"Collector\"\n", `no ad is a slot's`},
 		{"<classads>\n<c><a n='Cpus'><i>1</r></a></c></classads>", `line 2: .*not well-formed`},
 		{"<!DOCTYPE classads [<!ENTITY x SYSTEM 'file:///x'>]>\n<classads><c><a n='Name'><s>&x;</s></a></c></classads>", `line 2: .*entity`},

@@ -42,15 +42,15 @@ func TestCondorSamples(t *testing.T) {
 
 func TestSlurmSamples(t *testing.T) {
 	expect(t, sample(t, "slurm/scontrol-nodes-24.11.txt"), loadFields,
-		"cpu production 32 15867 0 320 288", "debug production 32 15867 0 320 52", "gpu production 32 15867 4 320 320", "high production 32 15867 0 320 84")
+		"cpu production 32 15867 0 320 288", "debug production 32 15867 0 64 52", "gpu production 32 15867 4 320 320", "high production 32 15867 0 96 84")
 	expect(t, sample(t, "slurm/sinfo-21.08.json"), loadFields+" platform", "hw production 64 500000 0 256 124 x86_64")
 
 	const limits = "queue status max_walltime_s max_slots_per_job total_slots node_cores"
 	expect(t, sample(t, "slurm/scontrol-partitions-oneline.txt"), limits,
-		"partition1 production 259200 251200 251200 -", "partition2 production 1209600 - 251200 -", "partition3 production 259200 251200 251200 -")
+		"partition1 production 259200 251200 251200 -", "partition2 production 1209600 - 141024 -", "partition3 production 259200 251200 251200 -")
 	expect(t, sample(t, "slurm/rest-v0.0.40-partitions.json"), limits+" max_memory_mb",
-		"compute production 86400 5376 17772 - -", "gpu production 86400 1104 17772 - -", "memory production 86400 896 17772 - -",
-		"memorylong production 1209600 448 17772 - -", "preempt production 604800 - 17772 - -")
+		"compute production 86400 5376 5376 - -", "gpu production 86400 1104 1104 - -", "memory production 86400 896 896 - -",
+		"memorylong production 1209600 448 448 - -", "preempt production 604800 - 17772 - -")
 
 	for name, c := range map[string]struct {
 		targets int
@@ -58,7 +58,7 @@ func TestSlurmSamples(t *testing.T) {
 	}{
 		"slurm/scontrol-nodes-multiline.txt": {8 * 2, []string{"main production 80 386619 0 160 92", "main production 80 386619 8 240 138"}},
 		"slurm/rest-v0.0.40-nodes.json": {16, []string{
-			"kerngpu production 112 2052811 8 112 16", "cisds queueing 48 1020522 4 48 0", "gpulong production 48 504433 21 144 22",
+			"kerngpu production 112 2052811 8 112 16", "cisds queueing 48 1020522 4 48 0", "gpulong production 48 504433 21 96 22",
 		}},
 	} {
 		got := rows(t, sample(t, name), loadFields)
@@ -72,8 +72,8 @@ func TestSamplesOfOneSlurmAgree(t *testing.T) {
 	const show = "slurm-local/scontrol-show-"
 	whole := sample(t, show+"partition.txt", show+"node.txt")
 	expect(t, whole, loadFields+" max_walltime_s",
-		"gpu production 48 384000 4 48 48 -", "long production 256 512000 0 512 512 345600", "long production 32 128000 0 128 32 345600",
-		"old draining 32 128000 0 128 32 1800", "short production 32 128000 0 128 64 14400")
+		"gpu production 48 384000 4 48 48 -", "long production 256 512000 0 512 512 345600", "long production 32 128000 0 64 32 345600",
+		"old draining 32 128000 0 32 32 1800", "short production 32 128000 0 128 64 14400")
 	for _, names := range [][]string{
 		{show + "node-oneliner.txt", show + "partition-oneliner.txt", show + "reservation-oneliner.txt"},
 		{show + "partition.txt", show + "reservation.txt", show + "node-oneliner.txt"},
@@ -83,7 +83,7 @@ func TestSamplesOfOneSlurmAgree(t *testing.T) {
 	nodes := rows(t, sample(t, show+"node.txt"), allFields)
 	expect(t, sample(t, "slurm-local/sinfo.json"), allFields, nodes...)
 	expect(t, sample(t, "slurm-local/sinfo.json"), "id free_slots", rows(t, whole, "id free_slots")...)
-	expect(t, sample(t, show+"partition-oneliner.txt"), "queue total_slots", "gpu 48", "long 576", "old 576", "short 576")
+	expect(t, sample(t, show+"partition-oneliner.txt"), "queue total_slots", "gpu 48", "long 576", "old 32", "short 128")
 
 	for name, want := range map[string]string{"slurm-local/sinfo.txt": "sinfo --json", show + "reservation.txt": "no partition"} {
 		if _, err := derive(sample(t, name)); err == nil || !strings.Contains(err.Error(), want) {

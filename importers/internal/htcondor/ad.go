@@ -27,12 +27,15 @@ var wanted = func() map[string]bool {
 }()
 
 // ad is a ClassAd, in the same shape whichever form it came in. A value is a string,
-// a float64, a bool, a []any, a map[string]any, or nil if it is not a constant.
+// a float64, a bool, a []any, a map[string]any, an expression, or nil if it is undefined.
 type ad struct {
 	values map[string]any
 	line   int
 	err    error // the first value that could not be used
 }
+
+// expression stands for a value that is not a constant.
+type expression struct{}
 
 func newAd(line int) *ad { return &ad{values: map[string]any{}, line: line} }
 
@@ -98,7 +101,7 @@ func (a *ad) flag(name string) bool {
 func parseValue(text string) (any, error) {
 	e, err := query.Parse(text)
 	if err != nil {
-		return nil, err
+		return expression{}, err
 	}
 	return constant(e), nil
 }
@@ -124,6 +127,8 @@ func constant(e *query.Expr) any {
 		return e.Value.Float()
 	case kind == query.Boolean:
 		return e.Value.Bool()
+	case kind == query.Undefined:
+		return nil
 	}
-	return nil
+	return expression{}
 }

@@ -57,9 +57,8 @@ func (r *reader) addCE(a *ad) error {
 
 // addCatalog adds a queue and its kind of node for each item of OSG_ResourceCatalog.
 func (r *reader) addCatalog(c *ce, a *ad) error {
-	catalog := a.get("OSG_ResourceCatalog")
-	items, isList := catalog.([]any)
-	if !isList && catalog != nil {
+	items, isList := a.get("OSG_ResourceCatalog").([]any)
+	if !isList && a.get("OSG_ResourceCatalog") != nil {
 		a.fail("OSG_ResourceCatalog", "is not a list")
 	}
 	pool, taken := synth.Pool{LRMS: c.lrms, Line: a.line}, map[string]int{}
@@ -109,10 +108,9 @@ func allowedVOs(item *ad) []string {
 		for _, vo := range allowed {
 			vos = append(vos, item.asText("AllowedVOs", vo))
 		}
+	case expression:
+		return nil // which must not open the queue to all
 	case nil:
-		if item.has("AllowedVOs") {
-			return nil // an expression, which must not open the queue to all
-		}
 	default:
 		item.fail("AllowedVOs", "is not a list")
 	}

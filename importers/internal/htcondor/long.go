@@ -130,7 +130,11 @@ func nesting(line string) (depth int) {
 
 // checkEnd looks at an ad that no blank line follows. The long form has no end mark, so a
 // slot counts as cut short if it lacks what the one before it had, or is the first and has no size.
+// A CE does if it has no catalog, since losing that would open the CE to every VO.
 func (l *longReader) checkEnd() error {
+	if l.open != nil && isCE(l.open) && !l.open.has("OSG_ResourceCatalog") {
+		return fmt.Errorf("line %d: the last ad is a CE's with no OSG_ResourceCatalog, and lacks the blank line that ends an ad, so it may be cut short", l.open.line)
+	}
 	if l.open == nil || !isSlot(l.open) {
 		return nil
 	}

@@ -140,8 +140,10 @@ func (x *xmlReader) value(e xml.StartElement) (any, error) {
 	case "e":
 		value, _ := parseValue(text) // what cannot be read is no constant
 		return value, nil
+	case "un":
+		return nil, nil
 	}
-	return nil, nil
+	return expression{}, nil
 }
 
 func attribute(e xml.StartElement, name string) string {

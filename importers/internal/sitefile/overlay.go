@@ -73,6 +73,7 @@ func (f *File) chooseQueues(d *batch.Description, s *synth.Service) error {
 		}
 	}
 	s.Queues = kept
+	d.Recount(s)
 	return nil
 }
 

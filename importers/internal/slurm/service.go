@@ -12,8 +12,8 @@ import (
 
 // part is the nodes of one kind in one partition.
 type part struct {
-	nodes, cores, free int64
-	inService          bool
+	nodes, cores, slots, free int64
+	inService                 bool
 }
 
 // service pairs each partition with its kinds of node.
@@ -110,7 +110,7 @@ func (c *cluster) divide() (map[*partition]map[string]*part, []synth.Pool, error
 	}
 	var pools batch.Pools
 	parts, targets := map[*partition]map[string]*part{}, 0
-	kinds, counted, unlisted := map[string]string{}, map[place]bool{}, map[string]bool{}
+	members, counted, unlisted := map[string]*batch.Member{}, map[place]bool{}, map[string]bool{}
 	for _, n := range c.nodes {
 		for _, name := range n.partitions {
 			p := c.byName[name]
@@ -122,19 +122,23 @@ func (c *cluster) divide() (map[*partition]map[string]*part, []synth.Pool, error
 				continue
 			}
 			counted[place{p, n.name}] = true
-			if kinds[n.name] == "" {
-				kinds[n.name] = pools.Add(lrms, synth.NodeKind{Platform: n.arch, Cores: n.cpus, MemoryMB: n.memoryMB, GPUs: n.gpus, Line: n.line}, n.slots)
+			m := members[n.name]
+			if m == nil {
+				kind := synth.NodeKind{Platform: n.arch, Cores: n.cpus, MemoryMB: n.memoryMB, GPUs: n.gpus, Line: n.line}
+				m = &batch.Member{Pool: pools.Add(lrms, kind, n.slots), Slots: n.slots}
+				members[n.name], c.Members = m, append(c.Members, m)
 			}
+			m.Queues = append(m.Queues, p.name)
 			if parts[p] == nil {
 				parts[p] = map[string]*part{}
 			}
-			if parts[p][kinds[n.name]] == nil {
-				parts[p][kinds[n.name]] = &part{}
+			if parts[p][m.Pool] == nil {
+				parts[p][m.Pool] = &part{}
 				if targets++; targets > batch.MaxTargets {
 					return nil, nil, batch.ErrTooManyTargets
 				}
 			}
-			parts[p][kinds[n.name]].add(&n, cmp.Or(p.maxCPUsPerNode, n.slots))
+			parts[p][m.Pool].add(&n, cmp.Or(p.maxCPUsPerNode, n.slots))
 		}
 	}
 	return parts, pools.List, nil
@@ -143,14 +147,14 @@ func (c *cluster) divide() (map[*partition]map[string]*part, []synth.Pool, error
 // add counts a node, of which the partition may use some CPUs.
 func (p *part) add(n *node, allowed int64) {
 	p.nodes, p.cores = p.nodes+1, min(n.cpus, allowed)
-	p.free += min(n.free(), allowed)
+	p.slots, p.free = p.slots+min(n.slots, allowed), p.free+min(n.free(), allowed)
 	p.inService = p.inService || n.inService()
 }
 
 // queue returns what holds for a partition on all of its nodes.
 func (c *cluster) queue(p *partition, kind string) synth.Queue {
 	q := synth.Queue{
-		Name: p.name, Nodes: []string{kind}, Line: p.line, MaxWalltimeS: p.maxSeconds, MaxMemoryMB: p.maxMemoryMB,
+		Name: p.name, Nodes: []string{kind}, TotalSlots: p.totalCPUs, Line: p.line, MaxWalltimeS: p.maxSeconds, MaxMemoryMB: p.maxMemoryMB,
 		State: servingStates[cmp.Or(strings.ToUpper(p.state), "UP")],
 	}
 	if q.State == "" {
@@ -167,7 +171,7 @@ func (c *cluster) queue(p *partition, kind string) synth.Queue {
 
 func (c *cluster) queueOn(p *partition, kind string, on *part) synth.Queue {
 	q := c.queue(p, kind)
-	q.Share, q.FreeSlots = kind, &on.free
+	q.Share, q.TotalSlots, q.FreeSlots = kind, &on.slots, &on.free
 	if p.maxNodes > 0 {
 		q.MaxSlotsPerJob = min(p.maxNodes, on.nodes) * on.cores
 	}

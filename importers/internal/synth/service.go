@@ -137,10 +137,8 @@ func (w *serviceWriter) nodes(n *NodeKind, manager glue.DN, managerID string) {
 		flag("GLUE2ExecutionEnvironmentConnectivityIn", n.Inbound).
 		flag("GLUE2ExecutionEnvironmentConnectivityOut", n.Outbound).
 		Text("GLUE2ResourceManagerForeignKey", managerID).
-		Text("GLUE2ExecutionEnvironmentComputingManagerForeignKey", managerID)
-	if n.GPUs != nil {
-		e.Text("GLUE2EntityOtherInfo", "gpus="+strconv.FormatInt(*n.GPUs, 10))
-	}
+		Text("GLUE2ExecutionEnvironmentComputingManagerForeignKey", managerID).
+		labelled("gpus", n.GPUs)
 	w.installed(w.Add(manager, e.Extra(n.Extra)), managerID, id, n.Benchmarks, n.Software, n.Line)
 }
 
@@ -192,6 +190,7 @@ func (w *serviceWriter) queue(q *Queue) {
 		limit("GLUE2ComputingShareMaxCPUTime", q.MaxCPUTimeS).
 		limit("GLUE2ComputingShareMaxMainMemory", q.MaxMemoryMB).
 		limit("GLUE2ComputingShareMaxSlotsPerJob", q.MaxSlotsPerJob).
+		labelled("total_slots", q.TotalSlots).
 		Count("GLUE2ComputingShareFreeSlots", q.FreeSlots).
 		Count("GLUE2ComputingShareRunningJobs", q.RunningJobs).
 		Count("GLUE2ComputingShareWaitingJobs", q.WaitingJobs).

@@ -51,7 +51,7 @@ type Endpoint struct {
 }
 
 // Pool is a set of nodes under one batch system: a GLUE 2 manager, and a target's
-// cluster. A target's total_slots is that of the pool which holds its kind of node.
+// cluster. A target's total_slots is its queue's, or else that of the pool which holds its kind of node.
 type Pool struct {
 	// Name tells it from the service's other pools. A service's only pool needs none.
 	Name              string
@@ -105,6 +105,8 @@ type Queue struct {
 	State string
 	// Nodes names its kinds of node. If it is empty, it has all of the service's.
 	Nodes []string
+	// TotalSlots is given where the queue may have only a part of its pool.
+	TotalSlots *int64
 
 	MaxWalltimeS, MaxCPUTimeS, MaxMemoryMB, MaxSlotsPerJob int64
 	FreeSlots, RunningJobs, WaitingJobs, EstimatedWaitS    *int64

@@ -126,6 +126,12 @@ func start(text string) (offset int, opener byte) {
 	return 0, 0
 }
 
+// Preamble returns what stands before the document, and is not read.
+func Preamble(text string) string {
+	offset, _ := start(text)
+	return text[:offset]
+}
+
 // mentions reports whether the start of a text has one of the names where fits accepts it.
 func mentions(text string, names []string, fits func(before, after string) bool) bool {
 	text = text[:min(len(text), sampleBytes)]

@@ -19,10 +19,13 @@ func ReadCRR(text string) (*glue.Document, error) {
 	if err != nil {
 		return nil, err
 	}
+	if storage := root.First("storageservice"); storage != nil {
+		return nil, fmt.Errorf("line %d: the body has a storage report too; push each report as a source of its own", storage.Line)
+	}
 	r := reader{&glue.Document{Format: "crr"}}
 	var sites []*synth.Site
-	byName := map[string]*synth.Site{}
-	for i, resource := range r.records(root, "computingresources") {
+	byName, unnamed := map[string]*synth.Site{}, map[string]int{}
+	for _, resource := range r.records(root, "computingresources") {
 		if resource.IsLeaf() {
 			continue
 		}
@@ -32,7 +35,18 @@ func ReadCRR(text string) (*glue.Document, error) {
 			site = &synth.Site{Name: name}
 			byName[strings.ToLower(name)], sites = site, append(sites, site)
 		}
-		site.Services = append(site.Services, r.resource(resource, cmp.Or(nameOf(resource), strconv.Itoa(i+1))))
+		service := r.resource(resource)
+		if service.Name == "" { // IDs must not depend on its place in the list
+			service.Name = strings.ToLower(cmp.Or(service.Queues[0].Name, "resource"))
+			if len(service.Endpoints) > 0 {
+				service.Name += "@" + service.Endpoints[0].URL
+			}
+			key := strings.ToLower(name + " " + service.Name)
+			if unnamed[key]++; unnamed[key] > 1 {
+				service.Name += "-" + strconv.Itoa(unnamed[key])
+			}
+		}
+		site.Services = append(site.Services, service)
 	}
 	if err := synth.AddAll(r.doc, sites); err != nil {
 		return nil, err
@@ -40,8 +54,8 @@ func ReadCRR(text string) (*glue.Document, error) {
 	return r.doc, nil
 }
 
-func (r reader) resource(n *tree.Node, name string) synth.Service {
-	s := synth.Service{Name: name, Line: n.Line, Extra: otherInfo(n, "site", "assigned_vos", "assigned_vo")}
+func (r reader) resource(n *tree.Node) synth.Service {
+	s := synth.Service{Name: nameOf(n), Line: n.Line, Extra: otherInfo(n, "site", "assigned_vos", "assigned_vo")}
 	pool := synth.Pool{LRMS: n.Value("jobmanager"), LRMSVersion: n.Value("jobmanager_version"), Line: n.Line}
 	pool = r.pool(n, pool, synth.NodeKind{Name: "nodes"})
 	s.Pools = []synth.Pool{pool}
@@ -55,9 +69,9 @@ func (r reader) resource(n *tree.Node, name string) synth.Service {
 			nodes := pool.Nodes[0]
 			nodes.Name = "nodes-" + q.Name
 			q.Nodes = []string{nodes.Name}
-			if own := r.pool(share, pool, nodes); share.First("number_logical_cpus") == nil {
-				s.Pools[0].Nodes = append(s.Pools[0].Nodes, own.Nodes...)
-			} else {
+			if own := r.pool(share, pool, nodes); own.TotalSlots != nil || pool.TotalSlots == nil {
+				s.Pools[0].Nodes, q.TotalSlots = append(s.Pools[0].Nodes, own.Nodes...), own.TotalSlots
+			} else { // a size that cannot be read overrides too
 				own.Name = q.Name
 				s.Pools = append(s.Pools, own)
 			}
@@ -67,6 +81,9 @@ func (r reader) resource(n *tree.Node, name string) synth.Service {
 	if s.Queues == nil {
 		queue.Name = cmp.Or(n.Value("queue_name"), queueInURL(s.Endpoints))
 		s.Queues = []synth.Queue{queue}
+	}
+	if i := slices.IndexFunc(s.Queues, func(q synth.Queue) bool { return q.State == "" }); i >= 0 {
+		r.doc.Problems.Add(glue.Problem{Code: "bad-value", Line: s.Queues[i].Line, Message: `there is no status, and only "status": "production" takes jobs`})
 	}
 	// A closed endpoint closes every queue behind it, and a share may override its resource.
 	if slices.ContainsFunc(s.Queues, func(q synth.Queue) bool { return q.State == "production" }) {
