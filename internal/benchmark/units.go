@@ -76,7 +76,7 @@ var units = func() map[string]unit {
 }()
 
 func lookupUnit(spelling string) (unit, bool) {
-	spelling = strings.ReplaceAll(spelling, " ", "")
+	spelling = strings.Replace(strings.ReplaceAll(spelling, " ", ""), "b/sec", "b/s", 1)
 	// Case tells bits from bytes only where the prefix shows that the writer minded it: Mb/s and MBps, but not mb/s.
 	if prefix, ok := strings.CutSuffix(spelling, "b/s"); ok && prefix != strings.ToLower(prefix) {
 		spelling = prefix + "bit/s"
@@ -87,12 +87,22 @@ func lookupUnit(spelling string) (unit, bool) {
 	return u, ok
 }
 
+// mayBeMisread reports a spelling that people use for bits and for bytes, where
+// its usual meaning is not that of the unit it is to become: gb/s for a network, mbps for a disk.
+func mayBeMisread(from, to string) bool {
+	if from != strings.ToLower(from) && !strings.HasSuffix(from, "BPS") {
+		return false
+	}
+	from = strings.ToLower(from)
+	return strings.Contains(from, "b/s") && strings.HasSuffix(to, "bit/s") || strings.HasSuffix(from, "bps") && strings.HasSuffix(to, "B/s")
+}
+
 // conversion returns the factor from one unit to another. No unit means the other.
 func conversion(from, to string) (float64, bool) {
 	a, knownA := lookupUnit(from)
 	b, knownB := lookupUnit(to)
 	if knownA && knownB && a.dimension == b.dimension {
-		return a.size / b.size, true
+		return a.size / b.size, !mayBeMisread(from, to)
 	}
 	return 1, from == "" || strings.EqualFold(from, to)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/gluedex/gluedex/internal/benchmark"
@@ -11,6 +12,9 @@ import (
 
 // smallBlock is the size in bytes below which a job measures operations rather than bandwidth.
 const smallBlock = 60_000
+
+// fioTotal names the sum that a run on several hosts adds to their jobs.
+const fioTotal = "All clients"
 
 // fioRate is bytes and operations per second.
 type fioRate struct{ bytes, operations float64 }
@@ -80,7 +84,7 @@ func (out *fioJSON) report(into *Report) error {
 		if job.Error != 0 {
 			return fmt.Errorf("the job %.100q failed with error %d", job.JobName, job.Error)
 		}
-		if job.JobName != "All clients" {
+		if job.JobName != fioTotal {
 			groups.add("read", job.GroupID, cmp.Or(job.Read.Bytes, job.Read.KiB*1024), job.Read.IOPS)
 			groups.add("write", job.GroupID, cmp.Or(job.Write.Bytes, job.Write.KiB*1024), job.Write.IOPS)
 		}
@@ -92,7 +96,8 @@ func (out *fioJSON) report(into *Report) error {
 var (
 	fioStart  = lines(`^ *fio-(\d\S*) *$`)
 	fioFailed = lines(`\): err= *[1-9]|^ *fio: .*err=[1-9]|verify failed|^ *verify: bad`)
-	fioJobs   = lines(`\(groupid=(\d+)`)
+	fioJobs   = lines(`^.*\(groupid=(\d+)`)
+	fioJobID  = lines(`(.*pid=\d+)`)
 	fioDate   = lines(`pid=\d+: (.+)`)
 	fioRates  = lines(`^ *(read|write) *: IOPS=NUM([kM]?), BW=NUM([kKMGT]?i?)B/s`)
 	// Release 2 writes KB for 1024 bytes.
@@ -100,8 +105,14 @@ var (
 )
 
 func readFioText(text string, into *Report) {
-	groups := newFioGroups()
-	for job := range fioJobs.sections(text) {
+	groups, seen := newFioGroups(), map[string]bool{}
+	// With --status-interval a job is reported again and again, and its last report is of the whole run.
+	for _, job := range slices.Backward(slices.Collect(fioJobs.sections(text))) {
+		id := fioJobID.text(job)
+		if seen[id] || strings.HasPrefix(id, fioTotal) {
+			continue
+		}
+		seen[id] = id != ""
 		for _, m := range fioRates.FindAllStringSubmatch(job, 2) {
 			groups.add(m[1], fioJobs.count(job), number(m[4])*multiple(m[5]), number(m[2])*multiple(m[3]))
 		}

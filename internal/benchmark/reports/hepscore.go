@@ -69,7 +69,7 @@ const hs06Benchmarks = 7
 // readHEPscore gives each score of the whole machine under its own name, and
 // hs06 per core: from HS06, or else from HEPscore23, which was scaled to match it.
 func readHEPscore(text string, into *Report) error {
-	return eachJSON(text, func(r *hepReport) error {
+	read := func(r *hepReport) error {
 		hep, cpu := cmp.Or(r.Profiles.HEPscore, &r.hepScore), r.Host.HW.CPU
 		if hep.Status != "" && !strings.EqualFold(hep.Status, "success") || hep.Score < 0 {
 			return fmt.Errorf("the run failed: its status is %.100q", hep.Status)
@@ -90,8 +90,10 @@ func readHEPscore(text string, into *Report) error {
 			}
 		case name == "hepscore23" && cores > 0:
 			into.add(run(config, cores), "hs06", float64(hep.Score/cores), "per core")
+		case name == "hepscore23" && len(into.undivided) < maxResults:
+			into.undivided = append(into.undivided, benchmark.Result{Value: float64(hep.Score), Run: run(config, 0)})
 		case hep.Score > 0:
-			into.warn("not-comparable", "the score gives no hs06, which needs the configuration HEPscore23 (this is %.100s) and the number of cores", config)
+			into.warn("not-comparable", "the score gives no hs06, which needs the configuration HEPscore23, and this is %.100s", config)
 		}
 		into.addApplication(run(config, cores), name, float64(hep.Score), "score")
 		for _, p := range []struct {
@@ -104,5 +106,35 @@ func readHEPscore(text string, into *Report) error {
 		}
 		into.add(run("DB12", cores), "db12", float64(r.Profiles.DB12.Value), "est. HS06")
 		return nil
-	})
+	}
+	if objectStart.MatchString(text) {
+		return eachJSON(text, read)
+	}
+	for section := range hepLogStart.sections(text) {
+		var r hepReport
+		r.Settings.Name, r.Score = hepLogStart.text(section), looseNumber(hepLogScore.number(section))
+		if err := cmp.Or(hepLogFailed.failure(section), read(&r)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// These are in what hep-score logs as it runs.
+var (
+	hepLogStart  = lines(`(\S+) Benchmark *\n.*Config Hash:`)
+	hepLogScore  = lines(`Final result: NUM`)
+	hepLogFailed = lines(`Final result: (?:nan|-)`)
+)
+
+// divideByCores gives hs06 for the runs that did not say how many cores they had, as hep-score 1 alone does not.
+func (r *Report) divideByCores(cores int) {
+	for _, total := range r.undivided {
+		if cores > 0 {
+			r.add(total.Run, "hs06", total.Value/float64(cores), "per core")
+		} else {
+			r.warn("not-comparable", "the score gives no hs06, because the output does not say how many cores ran: give cores")
+		}
+	}
+	r.undivided = nil
 }

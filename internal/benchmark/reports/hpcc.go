@@ -13,6 +13,9 @@ var (
 	hpccTime   = lines(`Current time \((\d+)\)`)
 )
 
+// leastStreamVector is the least length that STREAM's rules allow.
+const leastStreamVector = 1_000_000
+
 // readHPCC reads the summary of each run: hpcc appends to its file.
 func readHPCC(text string, into *Report) error {
 	if err := hpccFailed.failure(text); err != nil {
@@ -37,6 +40,9 @@ func readHPCC(text string, into *Report) error {
 		if used := count(summary["HPL_nprow"]) * count(summary["HPL_npcol"]); used > 0 && used < run.Cores {
 			hplRun.Cores = used
 			into.warn("not-comparable", "HPL ran on only %d of the %d processes, so hpl may not describe the machine", used, run.Cores)
+		}
+		if size := figure("STREAM_VectorSize"); size > 0 && size < leastStreamVector {
+			into.warn("not-comparable", "STREAM's vectors have only %.0f elements, so stream_triad describes the cache and not the memory", size)
 		}
 		into.add(hplRun, "hpl", figure("HPL_Tflops")*1e3, "GFLOP/s")
 		into.add(run, "dgemm", figure("StarDGEMM_Gflops"), "GFLOP/s")

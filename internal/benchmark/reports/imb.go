@@ -10,7 +10,7 @@ import (
 var (
 	imbStart     = lines(`^ *# Benchmarking `)
 	imbKernel    = lines(`# Benchmarking (?:Multi-)?(\w+)`)
-	imbFailed    = lines(`^ *\d+: Error |Error: restored buffer|!+ .*(?:NOT )successful`)
+	imbFailed    = lines(`^ *\d+: Error |Error: restored buffer|!!!! \d+ BENCHMARKS? FAILED|^ *\w+ : FAILED !!`)
 	imbVersion   = lines(`MPI Benchmarks? (?:Suite )?([^,\n]{1,40})`)
 	imbDate      = lines(`^ *# Date *: *(.+)`)
 	imbProcesses = lines(`#processes = (\d+)`)
@@ -39,7 +39,7 @@ func readIMB(text string, into *Report) error {
 			prefix = "mpi"
 		}
 		columns := strings.Fields(imbColumns.text(section))
-		sizes := summarize(section, max(slices.Index(columns, "t[usec]"), slices.Index(columns, "t_avg[usec]")), slices.Index(columns, "Mbytes/sec"))
+		sizes := summarize(imbColumns.after(section), max(slices.Index(columns, "t[usec]"), slices.Index(columns, "t_avg[usec]")), slices.Index(columns, "Mbytes/sec"))
 		run.Cores = imbProcesses.count(section)
 		sizes.addLatency(into, run, prefix+"_latency")
 		into.add(run, prefix+"_bandwidth", sizes.peak, "MB/s")

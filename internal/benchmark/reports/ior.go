@@ -10,7 +10,7 @@ import (
 
 var (
 	iorStart   = lines(`^ *IOR-\d`)
-	iorFailed  = lines(`(?i)incorrect data on (?:write|read)|FAILED comparison|data check error|^ *(?:ior )?ERROR: .*\.c:\d+`)
+	iorFailed  = lines(`(?i)incorrect data on (?:write|read)|FAILED comparison|data check error|^ *(?:ior )?ERROR: .*\.c:\d+|^ *"?dryRun"? *: *1`)
 	iorVersion = lines(`IOR-(\d[\w.+]*)`)
 	iorBegan   = lines(`^ *(?:Run began|Began) *: *(.+)`)
 	iorTasks   = lines(`^ *(?:tasks *:|clients *=) *(\d+)`)
@@ -27,31 +27,70 @@ func readIOR(text string, into *Report) error {
 		return err
 	}
 	var best []benchmark.Result
-	for section := range iorStart.sections(text) {
-		run := benchmark.Run{Tool: "IOR " + iorVersion.text(section), RanAt: iorBegan.time(section), Cores: iorTasks.count(section), Nodes: iorNodes.count(section)}
-		if perNode := iorPerNode.count(section); run.Nodes == 0 && perNode > 0 {
-			run.Nodes = (run.Cores + perNode - 1) / perNode
-		}
-		rows := iorMax.FindAllStringSubmatch(section, -1)
-		if _, summary, ok := strings.Cut(section, "Max(MiB)"); ok && rows == nil {
-			rows = iorSummary.FindAllStringSubmatch(summary, -1)
-		}
-		for _, m := range rows {
-			r := benchmark.Result{Name: "disk_" + strings.ToLower(m[1]), Value: number(m[2]) * mbPerMiB, Run: run}
-			if len(m) > 3 {
-				r.Value = cmp.Or(number(m[3]), r.Value)
-			}
-			i := slices.IndexFunc(best, func(b benchmark.Result) bool { return b.Name == r.Name && b.Nodes == r.Nodes })
-			if i >= 0 {
-				into.warn("best-of-several", "IOR ran several times, and the best rate in each direction is taken")
-				best[i] = slices.MaxFunc([]benchmark.Result{best[i], r}, func(a, b benchmark.Result) int { return cmp.Compare(a.Value, b.Value) })
-			} else if best = append(best, r); len(best) > maxResults {
-				return errTooMany
-			}
+	take := func(run benchmark.Run, direction string, mb float64) {
+		r := benchmark.Result{Name: "disk_" + strings.ToLower(direction), Value: mb, Run: run}
+		i := slices.IndexFunc(best, func(b benchmark.Result) bool { return b.Name == r.Name && b.Nodes == r.Nodes })
+		if i >= 0 {
+			into.warn("best-of-several", "IOR ran several times, and the best rate in each direction is taken")
+			best[i] = slices.MaxFunc([]benchmark.Result{best[i], r}, func(a, b benchmark.Result) int { return cmp.Compare(a.Value, b.Value) })
+		} else if len(best) <= maxResults {
+			best = append(best, r)
 		}
 	}
+	read := readIORText
+	if strings.Contains(text, `"bwMaxMIB"`) {
+		read = readIORJSON
+	}
+	err := read(text, take)
 	for _, r := range best {
 		into.add(r.Run, r.Name, r.Value, "MB/s")
 	}
+	return err
+}
+
+type iorRate func(run benchmark.Run, direction string, mb float64)
+
+func readIORText(text string, take iorRate) error {
+	for section := range iorStart.sections(text) {
+		run := benchmark.Run{Tool: "IOR " + iorVersion.text(section), RanAt: iorBegan.time(section), Cores: iorTasks.count(section)}
+		run.Nodes = cmp.Or(iorNodes.count(section), nodesFor(run.Cores, iorPerNode.count(section)))
+		rows := iorMax.FindAllStringSubmatch(section, -1)
+		for _, m := range rows {
+			take(run, m[1], cmp.Or(number(m[3]), number(m[2])*mbPerMiB))
+		}
+		if _, summary, ok := strings.Cut(section, "Max(MiB)"); ok && rows == nil {
+			for _, m := range iorSummary.FindAllStringSubmatch(summary, -1) {
+				take(run, m[1], number(m[2])*mbPerMiB)
+			}
+		}
+	}
 	return nil
+}
+
+// iorJSON is what -O summaryFormat=JSON prints.
+type iorJSON struct {
+	Version, Began string
+	Summary        []struct {
+		Operation              string
+		NumTasks, TasksPerNode int
+		MaxMiB                 looseNumber `json:"bwMaxMIB"`
+	}
+}
+
+func readIORJSON(text string, take iorRate) error {
+	return eachJSON(text, func(out *iorJSON) error {
+		ranAt, _ := ParseTime(out.Began) // a result is good without it
+		for _, s := range out.Summary {
+			run := benchmark.Run{Tool: "IOR " + out.Version, RanAt: ranAt, Cores: s.NumTasks, Nodes: nodesFor(s.NumTasks, s.TasksPerNode)}
+			take(run, s.Operation, float64(s.MaxMiB)*mbPerMiB)
+		}
+		return nil
+	})
+}
+
+func nodesFor(tasks, perNode int) int {
+	if perNode <= 0 {
+		return 0
+	}
+	return (tasks + perNode - 1) / perNode
 }

@@ -27,9 +27,9 @@ type iperfSum struct {
 }
 
 var (
-	iperfStart    = lines(`^ *Connecting to host `)
+	iperfStart    = lines(`Connecting to host |Accepted connection from `)
 	iperfFailed   = lines(`iperf3: (?:error|interrupt)`)
-	iperfReceiver = lines(`^ *\[ *(\d+|SUM)\].* NUM ([KMGT]?)(bits|Bytes)/sec.* receiver`)
+	iperfReceiver = lines(`\[ *(\d+|SUM)\].* NUM ([KMGT]?)(bits|Bytes)/sec.* receiver`)
 )
 
 // readIperf takes what arrived, not what was sent.

@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"math"
 	"strings"
 
@@ -35,14 +36,15 @@ func readOSU(text string, into *Report) error {
 		if standard, ok := osuNames[name]; ok {
 			name = standard
 		}
-		switch columns, sizes := osuColumns.text(section), summarize(section, 1, 1); {
+		table := osuColumns.after(section)
+		switch columns, sizes := osuColumns.text(section), summarize(table, 1, 1); {
 		case strings.Contains(columns, "Messages/s"):
 			into.add(run, name, sizes.peak, "MB/s")
-			into.add(run, "mpi_message_rate", summarize(section, 2, 2).peak, "messages/s")
+			into.add(run, "mpi_message_rate", summarize(table, 2, 2).peak, "messages/s")
 		case strings.Contains(columns, "MB/s"):
 			into.add(run, name, sizes.peak, "MB/s")
 		case strings.HasPrefix(columns, "Avg"): // a barrier has no sizes
-			into.addLatency(run, name, osuOnly.number(section))
+			into.addLatency(run, name, osuOnly.number(table))
 		case strings.Contains(columns, "(us)"):
 			sizes.addLatency(into, run, name)
 		}
@@ -55,9 +57,19 @@ type messageSizes struct {
 	smallest, latency, peak float64
 }
 
-func summarize(table string, latencyColumn, rateColumn int) messageSizes {
-	m := messageSizes{smallest: math.Inf(1)}
-	for row := range numberRows(table) {
+// nextTable starts the table of another test or tool, whose columns mean something else.
+var nextTable = lines(`^ *(?:# Benchmarking |# OSU |Size LDA )`)
+
+// summarize reads the table that text starts with. A log may have other rows of numbers within it or after it.
+func summarize(text string, latencyColumn, rateColumn int) messageSizes {
+	if at := nextTable.FindStringIndex(text); at != nil {
+		text = text[:at[0]]
+	}
+	m, width := messageSizes{smallest: math.Inf(1)}, 0
+	for row := range numberRows(text) {
+		if width = cmp.Or(width, len(row)); len(row) != width {
+			continue
+		}
 		if latencyColumn >= 0 && latencyColumn < len(row) && row[0] < m.smallest {
 			m.smallest, m.latency = row[0], row[latencyColumn]
 		}

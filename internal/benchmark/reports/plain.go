@@ -90,8 +90,12 @@ func (r *Report) addPlain(place string, p plainResult) error {
 var resultColumns = headings(map[string]string{
 	"name": "name benchmark", "value": "value score result", "unit": "unit units", "level": "level", "better": "better direction",
 	"ran_at": "ranat date timestamp", "cores": "cores ncores", "nodes": "nodes nnodes", "tool": "tool", "valid": "valid",
-	"place": "site host environment", "id": "id",
+	"site": "site", "host": "host", "environment": "environment", "id": "id",
 })
+
+func hardwareOf(row sheetRow) string {
+	return strings.TrimSpace(row.cells["site"] + " " + row.cells["host"] + " " + row.cells["environment"])
+}
 
 func readPlainCSV(s *sheet, into *Report) error {
 	if err := s.load(maxResults, "value"); err != nil {
@@ -103,6 +107,10 @@ func readPlainCSV(s *sheet, into *Report) error {
 	if len(s.ignored) > 0 {
 		into.warn("ignored-column", "these columns are not read: %.200s", strings.Join(s.ignored, ", "))
 	}
+	hardware := hardwareOf(s.rows[0])
+	if hardware != "" {
+		into.warn("ignored-column", "the file names %.100q, but only the parameters site, host and environment say what was measured", hardware)
+	}
 	var dates []string
 	for _, row := range s.rows {
 		dates = append(dates, row.cells["ran_at"])
@@ -110,7 +118,7 @@ func readPlainCSV(s *sheet, into *Report) error {
 	settleDateOrder(dates)
 	for i, row := range s.rows {
 		place := fmt.Sprintf("line %d", row.line)
-		if here, first := row.cells["place"], s.rows[0].cells["place"]; !strings.EqualFold(here, first) {
+		if here, first := hardwareOf(row), hardware; !strings.EqualFold(here, first) {
 			return fmt.Errorf("%s is for %.100q and the first row for %.100q, but all results of one post are for the same hardware: post them apart", place, here, first)
 		}
 		p := plainResult{

@@ -33,17 +33,17 @@ type format struct {
 // formats are all tried, because a job's log may hold the output of several tools.
 var formats = []format{
 	{name: "HPCC", marks: []string{"HPC Challenge Benchmark", "HPL_Tflops="}, read: readHPCC, whole: true},
-	{name: "HEPscore", marks: []string{`"wl-scores"`, `"profiles"`, `"hepscore_ver"`}, read: readHEPscore, whole: true},
+	{name: "HEPscore", marks: []string{`"wl-scores"`, `"profiles"`, `"hepscore_ver"`, "Config Hash:   "}, read: readHEPscore, whole: true},
 	{name: "SPEC CPU", marks: []string{"SPECrate", "SPECspeed", "SPECint", "SPECfp"}, read: readSPEC, whole: true},
 	{name: "HPL", marks: []string{"HPLinpack", "T/V   ", "HPL_pdgesv", "Column=0", "Residual(norm)"}, read: readHPL},
 	{name: "HPCG", marks: []string{"HPCG result is", "HPCG-Benchmark", "GF_per"}, read: readHPCG},
 	{name: "STREAM", marks: []string{"STREAM version", "Triad:"}, read: readSTREAM},
 	{name: "OSU", marks: []string{"# OSU "}, read: readOSU},
 	{name: "IMB", marks: []string{"MPI Benchmarks ", "MPI Benchmark Suite", "# Benchmarking "}, read: readIMB},
-	{name: "IOR", marks: []string{"MPI Coordinated Test of Parallel I/O", "Max Write:", "Max Read:", "Max(MiB)"}, read: readIOR},
+	{name: "IOR", marks: []string{"MPI Coordinated Test of Parallel I/O", "Max Write:", "Max Read:", "Max(MiB)", `"bwMaxMIB"`}, read: readIOR},
 	{name: "fio", marks: []string{`"fio version"`, "(groupid=", "(g=0): rw="}, read: readFio},
 	{name: "bonnie++", marks: []string{"--Sequential Output--", "1.96,1.9", "1.97,1.9", "1.98,1.9", "1.98,2."}, read: readBonnie},
-	{name: "iperf3", marks: []string{`"iperf 3`, "iperf3: error", "Connecting to host ", "[ ID] Interval"}, read: readIperf},
+	{name: "iperf3", marks: []string{`"iperf 3`, "iperf3: error", "Connecting to host ", "[ ID] Interval", "[ ID][Role] Interval"}, read: readIperf},
 	{name: "sysbench", marks: []string{"sysbench 1.", "sysbench 0.", "Threads fairness:"}, read: readSysbench},
 	{name: "NPB", marks: []string{"NAS Parallel Benchmarks", "Mop/s total"}, read: readNPB},
 	{name: "GROMACS", marks: []string{":-) GROMACS", "GROMACS version:", "(ns/day)"}, read: readGROMACS},
@@ -55,6 +55,10 @@ type Report struct {
 	Problems []benchmark.Problem
 	// places has where each result is, for formats that people write.
 	places []string
+	// undivided are scores of a whole machine that give hs06 once the sender says how many cores ran.
+	undivided []benchmark.Result
+	// warned has the formats of the problems' messages.
+	warned []string
 }
 
 // Read returns the results that output holds, of which there is at least one. Output
@@ -133,6 +137,7 @@ func lastWords(text string) string {
 // Complete fills in what the results do not say from what the sender does, and
 // normalizes them. known has the scales of the names that have results already.
 func (r *Report) Complete(sender benchmark.Run, known map[string]benchmark.Scale) error {
+	r.divideByCores(sender.Cores)
 	first := map[string]benchmark.Scale{}
 	for i := range r.Results {
 		result := &r.Results[i]
@@ -150,6 +155,9 @@ func (r *Report) Complete(sender benchmark.Run, known map[string]benchmark.Scale
 			return err
 		}
 		first[result.Name] = result.Scale
+		if result.Name == "hs06" && result.Value > maxPerCore {
+			r.warn("not-comparable", "hs06 is per core, and %g looks like the score of a whole machine", result.Value)
+		}
 	}
 	return nil
 }
@@ -177,9 +185,10 @@ func (r *Report) addScaled(run benchmark.Run, name string, value float64, scale 
 	}
 }
 
-// warn adds a problem, unless there is one of its kind already.
+// warn adds a problem, unless there is one with the same cause already.
 func (r *Report) warn(code, format string, args ...any) {
-	if !slices.ContainsFunc(r.Problems, func(p benchmark.Problem) bool { return p.Code == code }) {
+	if !slices.Contains(r.warned, format) {
+		r.warned = append(r.warned, format)
 		r.Problems = append(r.Problems, benchmark.Problem{Code: code, Message: fmt.Sprintf(format, args...)})
 	}
 }

@@ -77,6 +77,16 @@ func TestExamples(t *testing.T) {
 	}
 }
 
+func TestSendersCoresDivideAHEPscore(t *testing.T) {
+	r, err := Read([]byte(`{"wl-scores": {}, "score": 960, "status": "success", "settings": {"name": "HEPscore23"}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := r.Complete(benchmark.Run{Cores: 64}, nil); err != nil || len(r.Problems) > 0 || len(r.Results) != 2 || r.Results[1].Value != 15 {
+		t.Errorf("got %+v, %v; want an hs06 of 15", r, err)
+	}
+}
+
 func TestTooManyResults(t *testing.T) {
 	expect(t, "name,value\n"+strings.Repeat("hpl,1\n", maxResults+1), "! more than 1000")
 	expect(t, strings.Repeat("STREAM version\nTriad: 5\n", maxResults+1), "! more than 1000")

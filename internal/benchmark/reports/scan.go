@@ -35,6 +35,14 @@ func (p pattern) text(in string) string {
 func (p pattern) number(in string) float64 { return number(p.text(in)) }
 func (p pattern) count(in string) int      { return count(p.text(in)) }
 
+// after returns what follows the first match, or "".
+func (p pattern) after(in string) string {
+	if at := p.FindStringIndex(in); at != nil {
+		return in[at[1]:]
+	}
+	return ""
+}
+
 // time returns the zero time for one that cannot be read, as a result is good without it.
 func (p pattern) time(in string) time.Time {
 	t, _ := ParseTime(p.text(in))

@@ -86,7 +86,7 @@ func (s *sheet) reader(text string) *csv.Reader {
 // load reads the rows, less blank ones and comments, and learns the decimal mark from the columns of numbers.
 func (s *sheet) load(maxRows int, numeric ...string) error {
 	for i, column := range s.columns {
-		if column != "" && column != "place" && slices.Index(s.columns, column) < i {
+		if column != "" && slices.Index(s.columns, column) < i {
 			return fmt.Errorf("line %d: columns %d and %d both hold the %s; remove one", s.firstLine-1, slices.Index(s.columns, column)+1, i+1, column)
 		}
 	}
@@ -126,8 +126,6 @@ func (s *sheet) row(line int, record []string) sheetRow {
 		case slices.Contains(blankCells, strings.ToLower(cell)):
 		case i >= len(s.columns):
 			row.err = fmt.Errorf("there are more cells than the header's %d; put a value that holds %q in quotes", len(s.columns), s.separator)
-		case s.columns[i] == "place":
-			row.cells["place"] = strings.TrimSpace(row.cells["place"] + " " + cell)
 		case s.columns[i] != "":
 			row.cells[s.columns[i]] = cell
 		}

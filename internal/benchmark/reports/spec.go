@@ -12,6 +12,7 @@ var (
 	// The metrics are spelt SPECrate(R)2017_int_base and, before 2017, SPECint(R)_rate_base2006.
 	specScore    = lines(`^ *"?(?:Est\. )?SPEC(rate|speed)(?:\(R\)|®)?(\d{4})_(int|fp)_base"?[,;\t]? *NUM`)
 	specOldScore = lines(`^ *"?(?:Est\. )?SPEC(int|fp)(?:\(R\)|®)?(_rate)?_base(\d{4})"?[,;\t]? *NUM`)
+	specNotRun   = lines(`^ *\d{3}\.\w+ NR *$`)
 	specCopies   = lines(`^ *\d{3}\.\w+(?:,| )(\d+)(?:,| )`)
 	specRanAt    = lines(`(?:Tested with SPEC.* on |"Result run on",")(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d[-+]\d{4})`)
 )
@@ -21,10 +22,13 @@ func readSPEC(text string, into *Report) error {
 	if err := specFailed.failure(text); err != nil {
 		return err
 	}
+	if specNotRun.MatchString(text) {
+		into.warn("not-comparable", "some of the suite's programs were not run (NR)")
+	}
 	ranAt, copies, seen := specRanAt.time(text), specCopies.count(text), map[string]bool{}
 	add := func(year, suite, mode, score string) {
 		run := benchmark.Run{Tool: "SPEC CPU" + year, RanAt: ranAt}
-		if year != "2006" || mode == "rate" {
+		if year >= "2017" || mode == "rate" { // before, a speed run has a reference time in that column
 			run.Cores = copies
 		}
 		if name := "spec_cpu" + year + "_" + suite + mode; !seen[name] {
