@@ -47,7 +47,7 @@ func Read(j *job.Job) error {
 	for _, c := range f.commands {
 		switch key := strings.ToLower(c.key); {
 		case c.used:
-		case slices.ContainsFunc(needPrefixes, func(p string) bool { return strings.HasPrefix(key, p) }):
+		case job.LooksLikeNeed(key) || slices.ContainsFunc(needPrefixes, func(p string) bool { return strings.HasPrefix(key, p) }):
 			f.Unchecked(c.offset, c.key+" = "+c.value)
 		default:
 			f.Aside(c.offset, "the command "+c.key)
@@ -60,8 +60,8 @@ func Read(j *job.Job) error {
 
 // needPrefixes start the commands that bear on where a job can run.
 var needPrefixes = []string{
-	"request", "require", "gpus_", "cuda_version", "docker_image", "container_image", "concurrency_limits", "grid_resource", "vm_",
-	"+request", "+require", "+desired", "+undesired", "+singularityimage", "+wantos", "+jobflavour", "+wantwholenode",
+	"request", "cuda_version", "docker_image", "container_image", "concurrency_limits", "grid_resource", "vm_",
+	"+request", "+desired", "+undesired", "+singularityimage", "+want", "+jobflavour", "+jobdurationcategory",
 }
 
 // find returns the first of the commands that the file has with a value.

@@ -82,15 +82,16 @@ func Write(d *job.Draft, j *job.Job, to job.Destination) {
 
 func writeFiles(d *job.Draft, j *job.Job) {
 	program, isStaged := j.Executable, !path.IsAbs(j.Executable)
+	name := path.Clean(j.Executable)
 	var inputs, outputs []string
 	for _, f := range j.Inputs {
 		switch from := cmp.Or(f.Location, f.Name); {
-		case f.Name == path.Clean(j.Executable) && !f.IsRemote():
+		case f.Name == name && !f.IsRemote():
 			program = strings.TrimPrefix(from, "file://")
 		case strings.Contains(from, ",") || path.Base(from) != f.Name:
 			d.Losef("the input %.100q from %.200q: HTCondor neither renames inputs nor takes a comma", f.Name, from)
 		default:
-			inputs, isStaged = append(inputs, strings.TrimPrefix(from, "file://")), isStaged && f.Name != path.Clean(j.Executable)
+			inputs, isStaged = append(inputs, strings.TrimPrefix(from, "file://")), isStaged && f.Name != name
 		}
 	}
 	var remaps []string

@@ -124,7 +124,9 @@ type reader struct {
 	destinations []string
 	submitTo     *query.Expr
 	evaluated    int
-	err          error
+	// used has the lower-case names that expressions refer to, once they are needed.
+	used map[string]bool
+	err  error
 }
 
 func (r *reader) attribute(a *query.Expr) {
@@ -197,8 +199,25 @@ func (r *reader) need(a *query.Expr) {
 		"site", "bannedsites", "platform", "cputime", "maxcputime", "numberofprocessors", "tags": // the second line is DIRAC's
 		r.Unchecked(a.Pos, a.String())
 	default:
-		r.Aside(a.Pos, "the attribute "+a.Name)
+		if job.LooksLikeNeed(a.Name) && !r.isUsed(a.Name) {
+			r.Unchecked(a.Pos, a.String()+", which is no attribute of JDL,")
+		} else {
+			r.Aside(a.Pos, "the attribute "+a.Name)
+		}
 	}
+}
+
+// isUsed reports whether an expression refers to a name, which makes it a constant of the user's.
+func (r *reader) isUsed(name string) bool {
+	if r.used == nil {
+		r.used = map[string]bool{}
+		job.Walk(r.Ad, func(e *query.Expr) {
+			if e.Op == query.OpName || e.Op == query.OpSelect {
+				r.used[strings.ToLower(e.Name)] = true
+			}
+		})
+	}
+	return r.used[strings.ToLower(name)]
 }
 
 func (r *reader) kind(a *query.Expr) {

@@ -76,6 +76,12 @@ func writeSandboxes(d *job.Draft, j *job.Job) {
 			d.Losef("the name %.100q for the input %.200q", f.Name, from)
 		}
 	}
+	// The other languages send standard input unasked.
+	if j.Stdin != "" && !path.IsAbs(j.Stdin) && !slices.ContainsFunc(j.Inputs, func(f job.File) bool { return f.Name == j.Stdin }) {
+		if inputs = append(inputs, j.Stdin); path.Base(j.Stdin) != j.Stdin {
+			d.Losef("the folder of the standard input %.200q", j.Stdin)
+		}
+	}
 	for _, f := range j.Outputs {
 		outputs, destinations = append(outputs, f.Name), append(destinations, cmp.Or(f.Location, f.Name))
 	}

@@ -29,6 +29,13 @@ var needsByFile = map[string]job.Needs{
 
 	"request_memory = ifThenElse(MemoryUsage =!= undefined, MemoryUsage, 512)\nqueue": {MemoryMB: 512},
 
+	`&(wallTime="P1DT2H30M")(cpuTime="2 hours and 5 minutes")`: {WalltimeS: 95400, CPUTimeS: 7500},
+	`&(runTimeEnvironment="APPS/X-1" "--fast")`:                {Software: []job.Software{{Tag: "APPS/X-1", Relation: "="}}},
+
+	jsdlWith(`<OperatingSystem>LINUX</OperatingSystem><CandidateHosts>a</CandidateHosts>`): {OS: "LINUX", Hosts: []string{"a"}},
+	`<JobDefinition xmlns:b="b"><JobDescription/><b:Benchmarks><b:Benchmark b:name="hpl" b:min="5"/></b:Benchmarks></JobDefinition>`: {
+		Scores: []job.Threshold{{Benchmark: "hpl", Min: 5}}},
+
 	"#SBATCH -t 1:30\n#SBATCH -t 90:30":                        {WalltimeS: 5430},
 	"#!/bin/sh\n\n#SBATCH --time 2-1:30 -p a,b":                {WalltimeS: 178200, Queues: []string{"a", "b"}},
 	"#SBATCH -n 64 --mem-per-cpu=2G --time=UNLIMITED":          {Slots: 64, SlotMemoryMB: 2048},
@@ -45,6 +52,29 @@ func TestNeeds(t *testing.T) {
 		if got := read(t, text).Needs; !reflect.DeepEqual(got, want) {
 			t.Errorf("%s\ngot  %+v\nwant %+v", text, got, want)
 		}
+	}
+}
+
+func TestLikelyNeedsAreWarnedOf(t *testing.T) {
+	for text, want := range map[string]string{
+		`Executable = "a"; Requirments = other.gpus > 0;`:                                    "Requirments",
+		`Executable = "a"; Memory = 4000;`:                                                   "Memory = 4000",
+		`MinMemory = 4000; RetryCount = 3; Requirements = other.node_memory_mb > MinMemory;`: "",
+		"reqest_memory = 4000\nqueue":                                                        "reqest_memory",
+		"reqirements = Memory > 1\nqueue":                                                    "reqirements",
+		"memory = 4000\nrequest_memory = $(memory)\nlog = a\nqueue":                          "",
+		"<JobDefinition><JobDescription/><JobDescription/></JobDefinition>":                  "<JobDescription>",
+	} {
+		if got := strings.Join(read(t, text).Warnings(), "\n"); !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%s\ngot  %q\nwant %q", text, got, want)
+		}
+	}
+}
+
+func TestNotesDoNotRepeatALongName(t *testing.T) {
+	j := read(t, "<JobDescription><DataStaging><FileName>"+strings.Repeat("n", 1e4)+"</FileName><a/></DataStaging></JobDescription>")
+	if len(j.Notes) != 1 || len(j.Notes[0].What) > 200 {
+		t.Errorf("got %.300v", j.Notes)
 	}
 }
 
@@ -66,7 +96,8 @@ var errorsByFile = map[string]string{
 	jsdlWith("<a></b>"):                          "JSDL: line 2, column 7: element <a> closed by </b>",
 	jsdlWith("<Slots>many</Slots>"):              "JSDL: line 2, column 1: <Slots> needs a number",
 	"<html><body>502</body></html>":              "found <html>",
-	"hello there":                                "this is not JSON, nor a job",
+	jsdlWith(`<Benchmarks><Benchmark name="hpl">5</Benchmark></Benchmarks>`): "expected an empty <Benchmark",
+	"hello there": "this is not JSON, nor a job",
 
 	`<!DOCTYPE a [<!ENTITY x SYSTEM "file:///none">]><a>&x;</a>`: "invalid character entity &x;",
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gluedex/gluedex/glue"
 	"github.com/gluedex/gluedex/internal/job"
+	"github.com/gluedex/gluedex/internal/job/jdl"
 )
 
 // Order says what to translate a job into. It needs a language or a target.
@@ -42,6 +43,9 @@ func Translate(original *job.Job, o Order) (Translation, error) {
 		return t, nil
 	}
 
+	if j.Language == "jdl" {
+		jdl.Lift(&j)
+	}
 	if j.IsScript {
 		j.Executable = cmp.Or(o.Script, "job.sh")
 		j.Inputs = append(slices.Clip(j.Inputs), job.FileAt(j.Executable))

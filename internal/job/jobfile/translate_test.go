@@ -8,6 +8,7 @@ import (
 
 	"github.com/gluedex/gluedex/glue"
 	"github.com/gluedex/gluedex/internal/job"
+	"github.com/gluedex/gluedex/internal/job/jdl"
 	"github.com/gluedex/gluedex/query"
 )
 
@@ -82,9 +83,8 @@ func TestTranslationsReadBack(t *testing.T) {
 		back := read(t, out.Text)
 		got := []any{back.Language, back.Name, back.Stdout, back.Slots, back.SlotsPerNode, back.Queues, out.NotCarried}
 		want := []any{l.name, j.Name, j.Stdout, j.Slots, j.SlotsPerNode, []string{"short"}, []string{}}
-		if l.name != "jdl" { // which states them as requirements
-			got, want = append(got, back.NodeMemoryMB(), back.WalltimeS), append(want, j.MemoryMB, j.WalltimeS)
-		}
+		jdl.Lift(back)
+		got, want = append(got, back.NodeMemoryMB(), back.WalltimeS), append(want, j.MemoryMB, j.WalltimeS)
 		if !back.IsScript {
 			got, want = append(got, back.Executable, back.Arguments, back.Environment), append(want, j.Executable, j.Arguments, j.Environment)
 		}
@@ -130,6 +130,22 @@ func TestFileInTheTargetsLanguageKeepsAllButItsQueue(t *testing.T) {
 		if !strings.Contains(out.Text, kept) || len(out.NotCarried) > 0 || !slices.Equal(read(t, out.Text).Queues, []string{"short"}) {
 			t.Errorf("%q\n%s", out.NotCarried, out.Text)
 		}
+	}
+}
+
+func TestNeedsInJDLRequirementsAreCarried(t *testing.T) {
+	j := read(t, `Executable = "a"; Requirements = other.GlueCEPolicyMaxWallClockTime >= 720 && 4000 <= other.GlueHostMainMemoryRAMSize
+		&& Member("BLAST-2.1", other.GlueHostApplicationSoftwareRunTimeEnvironment) && other.GlueHostNetworkAdapterOutboundIP;`)
+	out := translate(t, j, "xrsl")
+	want := job.Needs{WalltimeS: 43200, SlotMemoryMB: 4000, Outbound: true, Software: []job.Software{{Tag: "BLAST-2.1", Relation: "="}}, Queues: []string{"short"}}
+	if got := read(t, out.Text).Needs; !reflect.DeepEqual(got, want) || len(out.NotCarried) > 0 {
+		t.Errorf("%q\n%s", out.NotCarried, out.Text)
+	}
+}
+
+func TestJDLSendsStandardInput(t *testing.T) {
+	if text := translate(t, read(t, "&(executable=/bin/cat)(stdin=in.txt)"), "jdl").Text; !strings.Contains(text, `InputSandbox = {"in.txt"}`) {
+		t.Error(text)
 	}
 }
 

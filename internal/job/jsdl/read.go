@@ -4,6 +4,7 @@ package jsdl
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -47,11 +48,26 @@ func Read(j *job.Job) error {
 			r.unchecked(e)
 		}
 	}
-	if sweep := document.find("Sweep"); sweep != nil {
-		r.Aside(sweep.offset, "the parameter sweep")
-	}
+	r.besideDescription(document, description)
 	r.finish()
 	return r.err
+}
+
+// besideDescription reads the rest of the document, where the schema allows extensions too.
+func (r *reader) besideDescription(parent, description *element) {
+	for _, e := range parent.children {
+		switch {
+		case e == description:
+		case e.name == "Benchmarks":
+			r.benchmarks(e)
+		case e.name == "Sweep":
+			r.Aside(e.offset, "the parameter sweep")
+		case e.find("JobDescription") == description:
+			r.besideDescription(e, description)
+		default:
+			r.unchecked(e)
+		}
+	}
 }
 
 func (r *reader) fail(e *element, format string, args ...any) {
@@ -83,7 +99,9 @@ func (r *reader) application(parent *element) {
 		case name == "MemoryLimit":
 			r.MemoryMB = max(r.MemoryMB, job.RoundUp(r.number(e, e.text())*job.Byte))
 		case name == "ApplicationName" || name == "ApplicationVersion":
-		case name == "SPMDVariation" || strings.HasSuffix(name, "Limit"):
+		case name == "Benchmarks":
+			r.benchmarks(e)
+		case name == "SPMDVariation" || strings.HasSuffix(name, "Limit") || e.children != nil || job.LooksLikeNeed(name):
 			r.unchecked(e)
 		default:
 			r.Aside(e.offset, "<"+name+">")
@@ -126,7 +144,7 @@ func (r *reader) staging(e *element) {
 		case "FileName", "Source", "Target", "DeleteOnTermination":
 		default:
 			if child.text() != "overwrite" {
-				r.Aside(child.offset, "<"+child.name+"> of the file "+name)
+				r.Aside(child.offset, fmt.Sprintf("<%s> of the file %.100s", child.name, name))
 			}
 		}
 	}

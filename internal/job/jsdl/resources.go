@@ -31,6 +31,7 @@ func (r *reader) resources(parent *element) {
 func (r *reader) resource(e *element) {
 	switch e.name {
 	case "CandidateHosts", "CandidateHost":
+		r.Hosts = append(r.Hosts, strings.Fields(e.text())...)
 		for _, host := range e.children {
 			r.Hosts = append(r.Hosts, host.text())
 		}
@@ -41,12 +42,13 @@ func (r *reader) resource(e *element) {
 	case "QueueName":
 		r.Queues = append(r.Queues, e.text())
 	case "CPUArchitecture", "Platform":
-		if r.Platform = cmp.Or(e.find("CPUArchitectureName"), e).text(); r.Platform == "other" {
+		if r.Platform = cmp.Or(e.find("CPUArchitectureName"), e).text(); r.Platform == "other" || r.Platform == "" && e.children != nil {
 			r.Platform = ""
 			r.unchecked(e)
 		}
 	case "OperatingSystem":
-		r.OS, r.OSVersion = e.find("OperatingSystemName").text(), e.find("OperatingSystemVersion").text()
+		r.OS = cmp.Or(e.find("OperatingSystemName"), e.find("OperatingSystemType"), e).text()
+		r.OSVersion = e.find("OperatingSystemVersion").text()
 		if r.OS == "other" || r.OS == "Unknown" {
 			r.OS = ""
 			r.unchecked(e)
@@ -59,7 +61,7 @@ func (r *reader) resource(e *element) {
 		r.Exclusive = strings.EqualFold(e.text(), "true") || e.text() == "1"
 	case "RunTimeEnvironment", "RuntimeEnvironment":
 		version := e.find("Version")
-		tag := strings.TrimSuffix(e.find("Name").text()+"-"+cmp.Or(version.find("Exact"), version).text(), "-")
+		tag := strings.TrimSuffix(cmp.Or(e.find("Name"), e).text()+"-"+cmp.Or(version.find("Exact"), version).text(), "-")
 		if r.Software = append(r.Software, job.Software{Tag: tag, Relation: "="}); version != nil && version.children != nil && version.find("Exact") == nil {
 			r.unchecked(version)
 		}
@@ -115,17 +117,19 @@ func (r *reader) lowest(bound *element) float64 {
 func (r *reader) benchmarks(parent *element) {
 	for _, e := range parent.children {
 		name, scale := job.BenchmarkName(e.attribute("name"))
-		if e.name != "Benchmark" || name == "" || e.children != nil {
+		if e.name != "Benchmark" || name == "" || e.children != nil || e.text() != "" {
 			r.fail(e, `expected an empty <Benchmark name="…"> with min, max or weight`)
 		}
 		t := job.Threshold{Benchmark: name}
 		for _, a := range e.attributes {
 			switch key := a.Name.Local; {
-			case key == "name" || key == "xmlns" || a.Name.Space != "":
+			case key == "name" || key == "xmlns" || a.Name.Space == "xmlns":
 			case key == "min":
 				t.Min = r.number(e, a.Value) * scale
 			case key == "max":
-				t.Max = r.number(e, a.Value) * scale
+				if t.Max = r.number(e, a.Value) * scale; t.Max == 0 {
+					r.fail(e, "no score is as low as a max of 0")
+				}
 			case key == "weight":
 				if r.Weights == nil {
 					r.Weights = map[string]float64{}

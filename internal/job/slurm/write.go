@@ -51,9 +51,9 @@ func Write(d *job.Draft, j *job.Job, to job.Destination) {
 
 // program returns the path to run, and lists the staging that Slurm does not do.
 func program(d *job.Draft, j *job.Job) string {
-	program := j.Executable
+	program, name := j.Executable, path.Clean(j.Executable)
 	for _, f := range j.Inputs {
-		if f.Name == path.Clean(j.Executable) && f.Location != "" && !f.IsRemote() {
+		if f.Name == name && f.Location != "" && !f.IsRemote() {
 			program = strings.TrimPrefix(f.Location, "file://")
 		} else if f.Location != "" && path.Clean(f.Location) != f.Name {
 			d.Losef("the staging of %.100q from %.200q", f.Name, f.Location)

@@ -36,9 +36,10 @@ func Read(j *job.Job) error {
 	if r.join {
 		j.Stderr = j.Stdout
 	}
-	isProgram := func(f job.File) bool { return f.Name == path.Clean(j.Executable) }
+	program := path.Clean(j.Executable)
+	isProgram := func(f job.File) bool { return f.Name == program }
 	if j.Executable != "" && !strings.ContainsAny(j.Executable[:1], "/$") && !slices.ContainsFunc(j.Inputs, isProgram) {
-		j.Inputs = append(j.Inputs, job.File{Name: path.Clean(j.Executable)}) // ARC's client uploads it unasked
+		j.Inputs = append(j.Inputs, job.File{Name: program}) // ARC's client uploads it unasked
 	}
 	return r.err
 }
@@ -85,8 +86,12 @@ func (r *reader) node(n *node, needs *job.Needs) {
 func (r *reader) need(n *node, needs *job.Needs) bool {
 	switch n.name {
 	case "runtimeenvironment":
-		for _, tag := range r.texts(n.values) {
-			needs.Software = append(needs.Software, job.Software{Tag: tag, Relation: n.relation})
+		texts := r.texts(n.values)
+		if texts == nil {
+			return false
+		}
+		if needs.Software = append(needs.Software, job.Software{Tag: texts[0], Relation: n.relation}); len(texts) > 1 {
+			r.Unchecked(n.values[1].offset, "what follows the first value of runTimeEnvironment, which ARC takes for its options,")
 		}
 		return true
 	case "queue":

@@ -1,6 +1,7 @@
 package xrsl
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -76,13 +77,20 @@ var timeUnits = map[string]float64{
 	"m": 60, "min": 60, "minute": 60, "s": 1, "sec": 1, "second": 1,
 }
 
-// duration reads a time such as "90" or "1 day, 12 hours", and returns seconds.
+// isoPeriod leaves out months and years, whose lengths vary.
+var isoPeriod = regexp.MustCompile(`^p((?:\d+[wd])*)(?:t((?:\d+[hms])+))?$`)
+
+// duration reads a time such as "90", "1 day, 12 hours" or "PT2H", which ARC itself writes, and returns seconds.
 func (r *reader) duration(name string, v value) int64 {
 	if n, ok := job.Number(v.text); ok {
 		return job.RoundUp(n * r.timeUnit)
 	}
 	total := 0.0
-	for rest := strings.ToLower(strings.TrimSpace(v.text)); ; {
+	rest := strings.ReplaceAll(strings.ToLower(strings.TrimSpace(v.text)), " and ", " ")
+	if iso := isoPeriod.FindStringSubmatch(rest); iso != nil {
+		rest = iso[1] + iso[2]
+	}
+	for {
 		afterNumber := strings.TrimLeft(rest, "0123456789. ")
 		afterUnit := strings.TrimLeftFunc(afterNumber, unicode.IsLetter)
 		n, ok := job.Number(rest[:len(rest)-len(afterNumber)])
