@@ -29,6 +29,9 @@ func (f *file) expression(c *command, text string) *query.Expr {
 		if e, f.err = f.ParseExpr(text, c.valueOffset); f.err == nil {
 			return e
 		}
+		if at := strings.LastIndex(text, " #"); at >= 0 && !strings.Contains(text[at:], `"`) {
+			f.err = f.Errorf(c.valueOffset+at+1, "a comment in a submit file needs a line of its own")
+		}
 	}
 	return job.Literal(query.Value{})
 }

@@ -46,7 +46,7 @@ func Read(j *job.Job) error {
 	f.readProgram()
 	for _, c := range f.commands {
 		switch key := strings.ToLower(c.key); {
-		case c.used:
+		case c.used || c.value == "":
 		case job.LooksLikeNeed(key) || slices.ContainsFunc(needPrefixes, func(p string) bool { return strings.HasPrefix(key, p) }):
 			f.Unchecked(c.offset, c.key+" = "+c.value)
 		default:

@@ -162,15 +162,23 @@ func (r *reader) attribute(a *query.Expr) {
 	case "inputsandbox":
 		for _, location := range r.texts(a) {
 			r.Inputs = append(r.Inputs, job.FileAt(location))
+			r.noteWildcard(a, location)
 		}
 	case "outputsandbox":
 		for _, name := range r.texts(a) {
 			r.Outputs = append(r.Outputs, job.File{Name: name})
+			r.noteWildcard(a, name)
 		}
 	case "outputsandboxdesturi":
 		r.destinations = r.texts(a)
 	default:
 		r.need(a)
+	}
+}
+
+func (r *reader) noteWildcard(a *query.Expr, file string) {
+	if strings.Contains(file, "*") {
+		r.Aside(a.Pos, "the meaning of * in the file name "+file)
 	}
 }
 

@@ -38,6 +38,8 @@ var needsByFile = map[string]job.Needs{
 
 	"#SBATCH -t 1:30\n#SBATCH -t 90:30":                        {WalltimeS: 5430},
 	"#!/bin/sh\n\n#SBATCH --time 2-1:30 -p a,b":                {WalltimeS: 178200, Queues: []string{"a", "b"}},
+	"#SBATCH --nodes=1-4 -n 4 -c 32":                           {Slots: 128, SlotsPerNode: 32},
+	"#SBATCH -N 4 -n 100 --ntasks-per-node=64":                 {Slots: 100, SlotsPerNode: 25},
 	"#SBATCH -n 64 --mem-per-cpu=2G --time=UNLIMITED":          {Slots: 64, SlotMemoryMB: 2048},
 	"#SBATCH --nodes=2-4 --ntasks-per-node=8 -c2 --gres=gpu:2": {Slots: 32, SlotsPerNode: 16, GPUs: 2},
 	"#SBATCH -N 2 --gpus=8 --mem-per-gpu=1G --exclusive":       {Slots: 2, SlotsPerNode: 1, GPUs: 4, MemoryMB: 4096, Exclusive: true},
@@ -62,7 +64,7 @@ func TestLikelyNeedsAreWarnedOf(t *testing.T) {
 		`MinMemory = 4000; RetryCount = 3; Requirements = other.node_memory_mb > MinMemory;`: "",
 		"reqest_memory = 4000\nqueue":                                                        "reqest_memory",
 		"reqirements = Memory > 1\nqueue":                                                    "reqirements",
-		"memory = 4000\nrequest_memory = $(memory)\nlog = a\nqueue":                          "",
+		"memory = 4000\nrequest_memory = $(memory)\nrequest_cpus =\nqueue":                   "",
 		"<JobDefinition><JobDescription/><JobDescription/></JobDefinition>":                  "<JobDescription>",
 	} {
 		if got := strings.Join(read(t, text).Warnings(), "\n"); !strings.Contains(got, want) || want == "" && got != "" {
@@ -89,6 +91,7 @@ var errorsByFile = map[string]string{
 	"universe = vanilla\nc\\\n#":                 "HTCondor: line 2, column 1: expected",
 	"executable a\nqueue":                        "HTCondor: line 1, column 1: expected `name = value`",
 	"arguments = \"a 'b\"\nqueue":                "HTCondor: line 1, column 13: a single quote",
+	"request_memory = 4000 # MB\nqueue":          "HTCondor: line 1, column 23: a comment",
 	"request_memory = 4 gigs\nqueue":             "HTCondor: line 1, column 20: expected an operator",
 	"a=$(b)\nb=$(a)\nrank=$(a)\nqueue":           "refers to itself",
 	"#!/bin/sh\n#SBATCH -N 1 --mem=lots":         "Slurm: line 2, column 14: --mem must be",

@@ -150,9 +150,10 @@ func TestJDLSendsStandardInput(t *testing.T) {
 }
 
 func TestWhatIsLostIsListed(t *testing.T) {
-	j := read(t, `Executable = "a"; RetryCount = 3; GPUNumber = 1; Requirements = other.node_cores > 1; Rank = 1; VirtualOrganisation = "cms";`)
+	j := read(t, `Executable = "a"; RetryCount = 3; GPUNumber = 1; Requirements = other.node_cores > 1; Rank = 1; VirtualOrganisation = "cms";
+		InputSandbox = {"*.dat"};`)
 	lost := strings.Join(translate(t, j, "xrsl").NotCarried, "\n")
-	for _, want := range []string{"line 1, column 19: the attribute RetryCount", "GPUs", "requirements", "rank", "VO"} {
+	for _, want := range []string{"line 1, column 19: the attribute RetryCount", "GPUs", "requirements", "rank", "VO", "*.dat"} {
 		if !strings.Contains(lost, want) {
 			t.Errorf("%q is not in:\n%s", want, lost)
 		}

@@ -24,7 +24,8 @@ var harmless = strings.Fields(`account array begin comment dependency distributi
 // reader holds the options from which needs are worked out at the end.
 type reader struct {
 	*job.Job
-	nodes, tasks, tasksPerNode, cpusPerTask  int64
+	nodes, mostNodes                         int64
+	tasks, tasksPerNode, cpusPerTask         int64
 	gpus, gpusPerTask, cpusPerGPU, gpuMemory int64
 	err                                      error
 }
@@ -63,7 +64,9 @@ func (r *reader) option(o option) {
 			r.Aside(o.offset, "the meaning of % in the file name "+o.value)
 		}
 	case name == "nodes":
-		r.nodes = r.read(o, o.value[:strings.IndexAny(o.value+"-", "-,")], job.Count, "a whole number or a range")
+		span, _, _ := strings.Cut(o.value, ":") // a step may follow a range
+		r.nodes = r.read(o, span[:strings.IndexAny(span+"-", "-,")], job.Count, "a whole number or a range")
+		r.mostNodes = max(r.nodes, r.read(o, span[strings.LastIndexAny(span, "-,")+1:], job.Count, "a whole number or a range"))
 	case name == "time":
 		r.WalltimeS = r.read(o, o.value, seconds, "minutes, or a time such as 12:00:00 or 2-00:00:00")
 	case name == "gres":
@@ -142,6 +145,9 @@ func (r *reader) finish() {
 	tasks := cmp.Or(r.tasks, job.Product(max(1, r.nodes), max(1, r.tasksPerNode)))
 	nodes, together := r.nodes, min(tasks, r.tasksPerNode)
 	switch {
+	case r.tasks > 0 && nodes > 0: // --ntasks-per-node is then only a ceiling
+		nodes = min(r.mostNodes, tasks)
+		together = job.DivideUp(tasks, nodes)
 	case together > 0:
 		nodes = cmp.Or(nodes, job.DivideUp(tasks, together))
 	case nodes > 0:
