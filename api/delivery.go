@@ -20,6 +20,12 @@ func addDelivery(j *job.Job, w *wire.Job) (err error) {
 	if w.Runtimes != nil {
 		j.Runtimes = nil
 	}
+	if w.Inputs != nil {
+		j.StageIn = nil
+	}
+	if w.Outputs != nil {
+		j.StageOut = nil
+	}
 	for i, r := range w.Runtimes {
 		name, scale := job.BenchmarkName(r.Benchmark)
 		if err := cmp.Or(checkName("benchmark", name, true), checkMeasure("score", &r.Score, false), checkMeasure("seconds", &r.Seconds, false)); err != nil {

@@ -17,7 +17,7 @@ import (
 // matchParams are the keys of a match that may also stand in the query string, where they win.
 var matchParams = []string{
 	"requirements", "rank", "vo", "fqans", "limit", "fields", "distinct", "explain", "policy", "weights", "language",
-	"run", "runtimes", "application", "reservation", "current",
+	"run", "runtimes", "application", "inputs", "outputs", "reservation", "current",
 }
 
 func (s *server) match(c *call) error {
@@ -86,7 +86,7 @@ func (c *call) overlay(m *wire.Match) (options *wire.Job) {
 			m.Policy = c.text(name)
 		case "run":
 			m.Run = c.text(name)
-		case "weights", "runtimes", "application", "reservation", "current":
+		case "weights", "runtimes", "application", "inputs", "outputs", "reservation", "current":
 			options = c.jobOptions()
 		}
 	}
@@ -94,7 +94,7 @@ func (c *call) overlay(m *wire.Match) (options *wire.Job) {
 }
 
 func (c *call) jobOptions() *wire.Job {
-	j := &wire.Job{Application: c.text("application"), Reservation: c.text("reservation")}
+	j := &wire.Job{Inputs: c.files("inputs"), Outputs: c.files("outputs"), Application: c.text("application"), Reservation: c.text("reservation")}
 	if c.params.Has("weights") {
 		j.Weights = c.weights()
 	}
@@ -107,12 +107,23 @@ func (c *call) jobOptions() *wire.Job {
 	}
 	if text := c.text("current"); text != "" {
 		target, waited, _ := strings.Cut(text, ":")
-		seconds, ok := job.Number(waited)
+		seconds, ok := job.Number(cmp.Or(waited, "0"))
 		if j.Current = (&wire.Current{Target: target, WaitedS: seconds}); !ok {
 			c.refuse("current must be a target's id and the seconds waited, as in 0123456789abcdef:600, not %.100q", text)
 		}
 	}
 	return j
+}
+
+func (c *call) files(name string) (files []wire.File) {
+	for _, item := range c.list(name) {
+		data, err := job.ParseData(item)
+		if err != nil {
+			c.refuse("%s: %v", name, err)
+		}
+		files = append(files, wire.File(data))
+	}
+	return files
 }
 
 // weights reads a parameter such as hpl:2,blast:1. A bare name weighs 1.

@@ -9,7 +9,7 @@ import (
 	"github.com/gluedex/gluedex/internal/refusal"
 )
 
-var placeParams = []string{"jobs", "requirements", "vo", "fqans", "policy", "language", "run", "application", "runtimes"}
+var placeParams = []string{"jobs", "requirements", "vo", "fqans", "policy", "language", "run", "application", "runtimes", "inputs", "outputs"}
 
 func (s *server) place(c *call) error {
 	text, _, err := c.readAll(maxRequestBytes)

@@ -49,7 +49,7 @@ func columnsOf(grid broker.Grid, names []string) ([]column, error) {
 	}
 	columns := make([]column, 0, len(names))
 	for _, name := range names {
-		if strings.EqualFold(name, "rank") || strings.EqualFold(name, "ttd") || strings.EqualFold(name, "reputation") {
+		if isVerdict(name) {
 			continue // each is there whenever there is one
 		}
 		f, err := broker.LookupField(grid, name)
@@ -72,6 +72,12 @@ func columnsOf(grid broker.Grid, names []string) ([]column, error) {
 		}
 	}
 	return columns, nil
+}
+
+// isVerdict reports whether a name is of something that a match adds to a target, or of a part of it.
+func isVerdict(name string) bool {
+	name, _, _ = strings.Cut(name, ".")
+	return strings.EqualFold(name, "rank") || strings.EqualFold(name, "ttd") || strings.EqualFold(name, "reputation")
 }
 
 // targetsReply is a [wire.Targets] that has not been encoded.

@@ -43,7 +43,7 @@ func (c *Client) Match(ctx context.Context, m wire.Match) (*wire.Targets, error)
 
 // MatchFile is [Client.Match] for a job in JDL, JSDL or xRSL, an HTCondor submit file or an
 // #SBATCH script. The options add requirements and override the rest. Of their Job, only
-// Weights, Runtimes, Application, Reservation and Current count.
+// Weights and what predicts the time to delivery count.
 func (c *Client) MatchFile(ctx context.Context, file []byte, options wire.Match) (*wire.Targets, error) {
 	return fetch[wire.Targets](ctx, c, c.read(http.MethodPost, "/v1/match", matchParams(options), file))
 }
@@ -74,7 +74,19 @@ func matchParams(m wire.Match) url.Values {
 	for _, r := range j.Runtimes {
 		runtimes = append(runtimes, r.Benchmark+":"+decimal(r.Score)+":"+decimal(r.Seconds))
 	}
+	files := func(files []wire.File) []string {
+		items := make([]string, len(files))
+		for i, f := range files {
+			items[i] = strings.Join(append([]string{decimal(f.SizeMB)}, f.At...), "@")
+		}
+		return []string{strings.Join(items, ",")}
+	}
+	inputs := j.Inputs
+	if j.Executable != nil {
+		inputs = append([]wire.File{*j.Executable}, inputs...)
+	}
 	params := url.Values{
+		"inputs": files(inputs), "outputs": files(j.Outputs),
 		"requirements": {m.Requirements}, "rank": {m.Rank}, "vo": {m.VO}, "fqans": {strings.Join(m.FQANs, ",")},
 		"limit": optional(m.Limit), "fields": {strings.Join(m.Fields, ",")}, "distinct": {m.Distinct},
 		"policy": {m.Policy}, "weights": {strings.Join(weights, ",")}, "run": {m.Run},

@@ -10,7 +10,7 @@ import (
 	"github.com/gluedex/gluedex/internal/table"
 )
 
-// printExplanation prints the scores behind each rank, and where the other targets went.
+// printExplanation prints the scores or the origins behind each rank, and where the other targets went.
 func (o *output) printExplanation(cmd *cobra.Command, reply *wire.Targets) error {
 	scores := &table.Table{Header: []string{"row", "benchmark", "score", "origin", "best", "weight", "factor"}}
 	for i, target := range reply.Targets {
@@ -18,6 +18,13 @@ func (o *output) printExplanation(cmd *cobra.Command, reply *wire.Targets) error
 		for _, part := range parts {
 			p, _ := part.(map[string]any)
 			scores.Add(i+1, p["benchmark"], p["score"], p["origin"], p["best"], p["weight"], p["factor"])
+		}
+	}
+
+	origins := &table.Table{Header: []string{"row", "stage_in", "wait", "run", "stage_out", "wait_bound_s", "wait_predictor"}}
+	for i, target := range reply.Targets {
+		if d := target.Delivery(); d.Origins != nil {
+			origins.Add(i+1, d.Origins["stage_in"], d.Origins["wait"], d.Origins["run"], d.Origins["stage_out"], known(d.WaitBoundS), d.WaitPredictor)
 		}
 	}
 
@@ -30,10 +37,22 @@ func (o *output) printExplanation(cmd *cobra.Command, reply *wire.Targets) error
 	for _, clause := range x.Clauses {
 		clauses.Add(clause.Passed, clause.Left, clause.Clause)
 	}
-	err := errors.Join(o.printMore(cmd, scores), o.printMore(cmd, clauses))
+	err := errors.Join(o.printMore(cmd, scores), o.printMore(cmd, origins), o.printMore(cmd, clauses))
 	remark(cmd, "%s", x.Summary)
 	for i := 1; i < len(x.Relaxations); i++ { // the summary has the first
 		remark(cmd, "%s", x.Relaxations[i].Summary)
 	}
 	return err
+}
+
+func printAdvice(cmd *cobra.Command, a *wire.Advice) {
+	switch {
+	case a == nil:
+	case !a.Move:
+		remark(cmd, "Stay: %s.", a.Reason)
+	case a.SavesS == nil:
+		remark(cmd, "Move to %s: %s.", a.To, a.Reason)
+	default:
+		remark(cmd, "Move to %s, which saves %.0f s: %s.", a.To, *a.SavesS, a.Reason)
+	}
 }

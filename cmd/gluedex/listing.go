@@ -15,6 +15,22 @@ var defaultColumns = []string{
 	"site", "host", "queue", "vos", "node_cores", "node_memory_mb", "bench.hs06", "free_slots", "waiting_jobs", "estimated_wait_s",
 }
 
+// matchColumns are those that say why a match came out as it did, with the id that an outcome will need.
+func matchColumns(m wire.Match) []string {
+	timed := strings.HasPrefix(strings.ToLower(m.Policy), "ttd")
+	if !timed && m.Run == "" {
+		return defaultColumns
+	}
+	columns := []string{"id", "site", "host", "queue"}
+	if m.Run != "" {
+		columns = append(columns, "reputation")
+	}
+	if timed {
+		return append(columns, "ttd.stage_in_s", "ttd.wait_s", "ttd.run_s", "ttd.stage_out_s", "ttd.total_s", "ttd.request_walltime_s")
+	}
+	return append(columns, "free_slots", "waiting_jobs", "estimated_wait_s")
+}
+
 // listing holds the flags of a command that prints targets.
 type listing struct {
 	remote

@@ -29,6 +29,7 @@ func matchCommand() *cobra.Command {
 	var l listing
 	var flags wire.Match
 	var weights map[string]string
+	var delivery deliveryFlags
 	cmd := &cobra.Command{
 		Use:   "match [FILE | EXPRESSION]",
 		Short: "Find the best targets for a job",
@@ -38,7 +39,8 @@ FILE is a job in JDL, JSDL or xRSL, an HTCondor submit file, an #SBATCH script, 
 of POST /v1/match; - is standard input. Flags override it, but --requirements adds to a job file's.`,
 		Example: `  gluedex match --vo atlas --requirements 'max_walltime_s >= 86400' --rank bench.hs06
   gluedex match job.jdl --explain
-  gluedex match job.sbatch --weights hpl=2,mpi_latency=1`,
+  gluedex match job.sbatch --weights hpl=2,mpi_latency=1
+  gluedex match --policy ttd --runtime hs06:10:3600 --input 5000@se.example.org`,
 		Args: oneExpression,
 		RunE: l.withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
 			m, err := matchOf(cmd, args)
@@ -46,7 +48,7 @@ of POST /v1/match; - is standard input. Flags override it, but --requirements ad
 				return err
 			}
 			overrideMatch(cmd.Flags(), &m.Match, flags, &l)
-			if err := m.weigh(weights); err != nil {
+			if err := cmp.Or(m.weigh(weights), delivery.override(&m.Match)); err != nil {
 				return err
 			}
 			return l.matchJob(cmd, c, m)
@@ -58,8 +60,10 @@ of POST /v1/match; - is standard input. Flags override it, but --requirements ad
 	cmd.Flags().StringVar(&flags.VO, "vo", "", "the job's `VO`")
 	cmd.Flags().StringSliceVar(&flags.FQANs, "fqan", nil, "the job's `FQANs`; the first decides access")
 	cmd.Flags().BoolVar(&flags.Explain, "explain", false, "count the targets that each clause lets through, and show the scores behind each rank")
-	cmd.Flags().StringVar(&flags.Policy, "policy", "", "rank by a `policy`: benchmarks")
+	cmd.Flags().StringVar(&flags.Policy, "policy", "", "rank by a `policy`: benchmarks, ttd, reputation or ttd+reputation")
 	cmd.Flags().StringToStringVar(&weights, "weights", nil, "rank by benchmarks, each `name=weight`")
+	delivery.add(cmd.Flags())
+	delivery.addForOneJob(cmd.Flags())
 	return cmd
 }
 
@@ -172,7 +176,7 @@ func (l *listing) match(cmd *cobra.Command, c *client.Client, m wire.Match) erro
 }
 
 func (l *listing) matchJob(cmd *cobra.Command, c *client.Client, m matchRequest) error {
-	m.Fields = l.columns(defaultColumns...)
+	m.Fields = l.columns(matchColumns(m.Match)...)
 	reply, err := m.send(cmd.Context(), c)
 	if err == nil && reply.Total == 0 && l.forPeople() && !m.Explain {
 		m.Explain = true // nobody wants an empty answer without the reason
@@ -182,8 +186,11 @@ func (l *listing) matchJob(cmd *cobra.Command, c *client.Client, m matchRequest)
 		return err
 	}
 	ranked := m.Rank != "" || slices.ContainsFunc(reply.Targets, func(t wire.Target) bool { return t["rank"] != nil })
-	if err := l.printTargets(cmd, reply, ranked); err != nil || reply.Explain == nil || l.json {
+	if err := l.printTargets(cmd, reply, ranked); err != nil || l.json {
 		return err
+	}
+	if printAdvice(cmd, reply.Advice); reply.Explain == nil {
+		return nil
 	}
 	return l.printExplanation(cmd, reply)
 }

@@ -37,7 +37,7 @@ func advise(ctx context.Context, grid Grid, r *Request, q index.Query, elsewhere
 		return best.cost
 	})
 	a := &Advice{To: best.target, Saves: math.NaN()}
-	stay := c.delivery(candidateOf(here))
+	stay := c.delivery(c.candidateOf(here))
 	switch {
 	case best.target == nil:
 		a.Reason = "no other queue would take the job"

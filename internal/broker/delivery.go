@@ -62,13 +62,14 @@ func Predict(ctx context.Context, grid Grid, r Request) ([]Delivery, error) {
 
 // predictor predicts for one request. It is for one goroutine.
 type predictor struct {
-	job     *job.Job
-	slots   float64
-	rules   *experience.Rules
-	state   *experience.State
-	now     time.Time
-	horizon time.Time // before which nothing that was reported counts
-	recent  time.Time // from which waits make a forecast
+	job        *job.Job
+	slots      float64
+	rules      *experience.Rules
+	state      *experience.State
+	now        time.Time
+	horizon    time.Time // before which nothing that was reported counts
+	recent     int64     // the Unix time from which waits make a forecast
+	typicalJob float64
 
 	run reputation.Run
 	// correction is the application's on all machines together.
@@ -78,18 +79,14 @@ type predictor struct {
 
 	runTimes  memo[machine, runTime]
 	stagings  memo[site, [2]staging]
-	histories memo[queue, *forecast.Series]
 	standings memo[queue, reputation.Standing]
 }
 
 func newPredictor(grid Grid, r *Request) (*predictor, error) {
 	p := &predictor{job: r.Job, slots: float64(max(1, r.Job.Slots)), rules: r.rules(), state: grid.Experience(), now: r.Now}
-	p.horizon, p.recent = p.rules.Horizon(r.Now), r.Now.Add(-p.rules.WaitWindow)
+	p.horizon, p.recent = p.rules.Horizon(r.Now), r.Now.Add(-p.rules.WaitWindow).Unix()
 	p.run, _ = p.state.Run(r.Run, r.Now, &p.rules.Learning)
-	p.correction = p.timings("").Correct(forecast.Uncorrected, func(t *forecast.Timing) float64 {
-		mean, _ := p.estimate(t.Scores)
-		return mean
-	})
+	p.correction, p.typicalJob = p.overallCorrection(), p.rules.TypicalJob.Seconds()
 	if id := r.Job.Reservation; id != "" {
 		if p.reservedFrom, p.reservedOnIDs = grid.Reserved(id, r.Now); p.reservedOnIDs == nil {
 			return nil, refusal.Unusable.Errorf("job.reservation: there is no held or confirmed reservation %.100q", id)
@@ -101,19 +98,19 @@ func newPredictor(grid Grid, r *Request) (*predictor, error) {
 // candidate is a target with what predictions read of it.
 type candidate struct {
 	target *glue.Target
-	sheet  *sheet
+	page   *page
 	row    *sheetRow
 }
 
-func (c candidate) queue() *queue { return &c.sheet.queues[c.row.queue] }
+func (c candidate) queue() *queue { return &c.page.queues[c.row.queue] }
 
-func candidateOf(t *glue.Target) candidate {
+func (p *predictor) candidateOf(t *glue.Target) candidate {
 	s := newSheet([]glue.Target{*t})
-	return candidate{t, s, &s.rows[0]}
+	return candidate{t, p.pageOf(s), &s.rows[0]}
 }
 
 func (p *predictor) delivery(c candidate) Delivery {
-	run, staging := p.runTime(c), p.staging(c)
+	run, staging := p.runTimeOn(c.page, c.row.machine), p.staging(c)
 	d := Delivery{
 		Target: c.target, Run: run.seconds, Walltime: run.walltime, Estimate: run.estimate, RunOrigin: run.origin,
 		StageIn: staging[0].seconds, StageInOrigin: staging[0].origin, StageOut: staging[1].seconds, StageOutOrigin: staging[1].origin,
@@ -126,7 +123,7 @@ func (p *predictor) delivery(c candidate) Delivery {
 }
 
 func (p *predictor) standing(c candidate) *reputation.Standing {
-	standing, missing := p.standings.at(c.sheet.queues, c.row.queue)
+	standing, missing := p.standings.at(c.page.queues, c.row.queue)
 	if missing {
 		*standing = p.run.Standing(c.queue().key, p.now, &p.rules.Reputation)
 	}

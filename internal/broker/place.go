@@ -122,7 +122,7 @@ func (c *contest) pools(queues []*opening) (all pools) {
 	slices.SortFunc(queues, func(a, b *opening) int { return compareEntrants(a.entrant, b.entrant) })
 	byCluster := map[string]*pool{}
 	for _, o := range queues {
-		if o.room, o.run = math.MaxInt, *c.runTime(o.candidate); c.reputed {
+		if o.room, o.run = math.MaxInt, c.runTimeOn(o.page, o.row.machine); c.reputed {
 			o.room, o.weight = c.room(o.candidate), c.standing(o.candidate).Reputation
 		}
 		p := byCluster[o.queue().cluster]
@@ -133,7 +133,7 @@ func (c *contest) pools(queues []*opening) (all pools) {
 		if p.queues = append(p.queues, o); c.timed {
 			seconds := o.run.seconds
 			if math.IsNaN(seconds) {
-				seconds = c.rules.TypicalJob.Seconds()
+				seconds = c.typicalJob
 			}
 			byCluster[o.queue().cluster], o.weight = p, seconds/o.row.capacity()*c.attempts(o.candidate)
 		}

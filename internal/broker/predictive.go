@@ -95,42 +95,48 @@ func (c *contest) enter(ctx context.Context, grid Grid, q index.Query, visit fun
 	selections, err := grid.Targets().Select(ctx, q)
 	bar := unbeaten
 	for _, selection := range selections {
-		s := index.Derive(selection, newSheet)
-		for _, i := range selection.Passed {
-			each := candidate{&selection.Targets[i], s, &s.rows[i]}
-			run := c.runTime(each)
-			switch {
-			case run.walltime > each.row.maxWalltime:
-				c.tooShort++
-			case c.reputed && c.room(each) == 0:
-				c.busy++
-			default:
-				c.total++
-				if cost := c.costOf(each, run.seconds, bar); !cost.above(bar) {
-					bar = visit(entrant{each, cost})
-				}
-			}
-		}
-		if len(selections) > 1 && !q.Deadline.IsZero() && time.Now().After(q.Deadline) {
+		if !q.Deadline.IsZero() && time.Now().After(q.Deadline) {
 			return index.ErrTooCostly
 		}
+		bar = c.enterBlock(selection, bar, visit)
 	}
 	return err
 }
 
-// costOf adds the cheapest part first, and stops once the sum is above the bar.
-func (c *contest) costOf(each candidate, run float64, bar cost) (sum cost) {
+// enterBlock is the inner loop of a match, so most targets leave it after a few comparisons.
+func (c *contest) enterBlock(selection index.Selection, bar cost, visit func(entrant) cost) cost {
+	page := c.pageOf(index.Derive(selection, newSheet))
+	prunes := c.timed && c.reservedOnIDs == nil
+	for _, i := range selection.Passed {
+		each := candidate{&selection.Targets[i], page, &page.rows[i]}
+		run, missing := c.runTimes.at(page.machines, each.row.machine)
+		if missing {
+			*run = c.runTimeOn(page, each.row.machine)
+		}
+		switch {
+		case run.walltime > each.row.maxWalltime:
+			c.tooShort++
+		case c.reputed && c.room(each) == 0:
+			c.busy++
+		case prunes && bar.unknown == 0 && !(run.seconds+c.leastWait(each) <= bar.amount):
+			c.total++
+		default:
+			c.total++
+			if cost := c.costOf(each, run.seconds); !cost.above(bar) {
+				bar = visit(entrant{each, cost})
+			}
+		}
+	}
+	return bar
+}
+
+func (c *contest) costOf(each candidate, run float64) cost {
 	if !c.timed {
 		return cost{amount: c.draw(each.queue()) / c.standing(each).Reputation}
 	}
-	if sum = sum.plus(run); sum.above(bar) {
-		return sum
-	}
 	wait, _ := c.wait(each)
-	if sum = sum.plus(wait); sum.above(bar) {
-		return sum
-	}
 	staging := c.staging(each)
+	sum := cost{}.plus(run).plus(wait)
 	sum.amount = (sum.amount + staging[0].seconds + staging[1].seconds) * c.attempts(each)
 	return sum
 }
@@ -202,7 +208,7 @@ func (c *contest) warnings(r *Request, sayDropped bool) (warnings []string) {
 		warnings = append(warnings, "the job has no runtimes, application or walltime, so targets are ordered by staging and wait alone")
 	}
 	if c.timed && len(j.Inputs)+len(j.Outputs) > 0 && len(j.StageIn)+len(j.StageOut) == 0 {
-		warnings = append(warnings, "a job file gives no sizes, so the staging of its files is not counted")
+		warnings = append(warnings, "a job file gives no sizes, so the staging of its files is not counted; give inputs and outputs with it")
 	}
 	if r.Rank != "" {
 		warnings = append(warnings, "rank plays no part under the policy "+c.name())

@@ -13,28 +13,22 @@ type runTime struct {
 	origin                      Origin
 }
 
-func (p *predictor) runTime(c candidate) *runTime {
-	run, missing := p.runTimes.at(c.sheet.machines, c.row.machine)
-	if missing {
-		*run = p.runTimeOn(&c.sheet.machines[c.row.machine])
+func (p *predictor) runTimeOn(page *page, machine uint16) runTime {
+	estimate, longest := p.estimate(page.machines[machine].scores)
+	timings := &forecast.Summary{}
+	if page.timings != nil {
+		timings = &page.timings[machine]
 	}
-	return run
-}
-
-func (p *predictor) runTimeOn(m *machine) runTime {
-	estimate, longest := p.estimate(m.scores)
-	timings := p.timings(m.nodes)
 	switch {
-	case estimate > 0 && len(timings) == 0 && p.correction == forecast.Uncorrected:
+	case estimate > 0 && timings.All.Count == 0 && p.correction == forecast.Uncorrected:
 		return runTime{estimate, longest, estimate, Benchmarks}
 	case estimate > 0:
-		by := timings.Correct(p.correction, func(*forecast.Timing) float64 { return estimate })
+		by := timings.Correct(p.correction, estimate)
 		// A job that is killed costs more than one that asks for too much, so a limit shrinks only with room to spare.
 		limit := max(by.Highest, min(1, by.Highest*p.rules.MissingPenalty))
 		return runTime{estimate * by.Mean, longest * limit, estimate, Corrected}
-	case len(timings) > 0:
-		mean, longest := timings.Seconds()
-		return runTime{mean, longest * p.rules.MissingPenalty, estimate, Reported}
+	case timings.All.Count > 0:
+		return runTime{timings.All.Sum / timings.All.Count, timings.All.Largest * p.rules.MissingPenalty, estimate, Reported}
 	case len(p.job.Runtimes) == 0 && p.job.WalltimeS > 0:
 		return runTime{float64(p.job.WalltimeS), float64(p.job.WalltimeS), estimate, Walltime}
 	}
@@ -65,11 +59,12 @@ func (p *predictor) estimate(scores []forecast.Score) (mean, longest float64) {
 	return (sum + float64(lacking)*longest) / float64(len(p.job.Runtimes)), longest
 }
 
-// timings returns the application's on one kind of node or, for "", on all.
-func (p *predictor) timings(nodes string) forecast.Timings {
-	if p.job.Application == "" {
-		return nil
-	}
-	timings, _ := p.state.Timings.Get(experience.Pair{p.job.Application, nodes})
-	return timings.Since(p.horizon)
+// overallCorrection is the application's on all machines together.
+func (p *predictor) overallCorrection() forecast.Correction {
+	timings, _ := p.state.Timings.Get(experience.Pair{p.job.Application, ""})
+	summary := timings.Since(p.horizon).Summarise(func(scores []forecast.Score) float64 {
+		mean, _ := p.estimate(scores)
+		return mean
+	})
+	return summary.Correct(forecast.Uncorrected, 1)
 }

@@ -20,6 +20,9 @@ type sheet struct {
 	queues   []queue
 	machines []machine
 	sites    []site
+
+	waitNotes   notes[waitsKey, waitNote]
+	timingNotes notes[timingsKey, forecast.Summary]
 }
 
 // sheetRow is one target. Its numbers are NaN where they are unknown.
@@ -27,6 +30,8 @@ type sheetRow struct {
 	queue, machine, site          uint16
 	maxWalltime, publishedWait    float64
 	slots, free, running, waiting float64
+	// backlog is the jobs that are known to wait, in units of the pace.
+	backlog float64
 }
 
 type queue struct {
@@ -82,6 +87,7 @@ func newSheet(targets []glue.Target) *sheet {
 			maxWalltime: numberOf(maxWalltimeField, t), publishedWait: numberOf(waitField, t),
 			slots: numberOf(slotsField, t), free: numberOf(freeField, t), running: numberOf(runningField, t), waiting: numberOf(waitingField, t),
 		}
+		s.rows[i].backlog = orZero(s.rows[i].waiting) / s.rows[i].pace()
 	}
 	return s
 }
@@ -145,17 +151,4 @@ func storageHosts(list query.Value) (names []string) {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-// memo holds what was lately worked out for the queues, machines or sites of a sheet, by their addresses.
-type memo[K, V any] [lookBack]struct {
-	key   *K
-	value V
-}
-
-// at returns the place for the value of list[code], and whether it must be filled.
-func (m *memo[K, V]) at(list []K, code uint16) (value *V, missing bool) {
-	slot, key := &m[code%lookBack], &list[code]
-	missing, slot.key = slot.key != key, key
-	return &slot.value, missing
 }

@@ -16,9 +16,9 @@ type staging struct {
 
 // staging returns that of the job's input, and of its output.
 func (p *predictor) staging(c candidate) *[2]staging {
-	both, missing := p.stagings.at(c.sheet.sites, c.row.site)
+	both, missing := p.stagings.at(c.page.sites, c.row.site)
 	if missing {
-		s := &c.sheet.sites[c.row.site]
+		s := &c.page.sites[c.row.site]
 		*both = [2]staging{p.move(p.job.StageIn, s, true), p.move(p.job.StageOut, s, false)}
 	}
 	return both

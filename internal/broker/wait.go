@@ -12,8 +12,8 @@ func (p *predictor) wait(c candidate) (float64, Origin) {
 	if p.reservedOnIDs != nil && slices.Contains(p.reservedOnIDs, c.target.ID()) {
 		return max(0, p.reservedFrom.Sub(p.now).Seconds()-p.staging(c)[0].seconds), Reserved
 	}
-	if waits := p.history(c); waits.Has(p.rules.MinWaits, p.recent) {
-		return waits.Forecast().Value, History
+	if waits := c.page.waits; waits != nil && waits[c.row.queue].since >= p.recent {
+		return waits[c.row.queue].seconds, History
 	}
 	if !math.IsNaN(c.row.publishedWait) {
 		return c.row.publishedWait, Published
@@ -25,27 +25,38 @@ func (p *predictor) wait(c candidate) (float64, Origin) {
 }
 
 func (p *predictor) history(c candidate) *forecast.Series {
-	waits, missing := p.histories.at(c.sheet.queues, c.row.queue)
-	if missing {
-		*waits, _ = p.state.Waits.Get(c.queue().key)
+	waits, _ := p.state.Waits.Get(c.queue().key)
+	return waits
+}
+
+// leastWait is no more than the wait, reservations aside, and is quick.
+func (p *predictor) leastWait(c candidate) float64 {
+	if waits := c.page.waits; waits != nil && waits[c.row.queue].since >= p.recent {
+		return waits[c.row.queue].seconds
 	}
-	return *waits
+	if c.row.publishedWait >= 0 {
+		return c.row.publishedWait
+	}
+	return c.row.backlog * p.typicalJob
 }
 
 // waitByLoad takes the running jobs to end at an even pace, each making room for one that waits.
 func (p *predictor) waitByLoad(r *sheetRow) float64 {
-	lacking := 0.0
-	if r.free < p.slots {
-		lacking = p.slots - r.free
+	switch {
+	case r.free < p.slots:
+		return (r.waiting + p.slots - r.free) / r.pace() * p.typicalJob
+	case r.free >= p.slots, r.waiting >= 0:
+		return r.backlog * p.typicalJob
 	}
-	if math.IsNaN(r.waiting) && r.free >= p.slots {
-		return 0
+	return math.NaN()
+}
+
+// pace returns how many jobs end in the time that one takes.
+func (r *sheetRow) pace() float64 {
+	if math.IsNaN(r.running) {
+		return r.capacity()
 	}
-	pace := r.running
-	if math.IsNaN(pace) {
-		pace = r.capacity()
-	}
-	return (r.waiting + lacking) / max(1, pace) * p.rules.TypicalJob.Seconds()
+	return max(1, r.running)
 }
 
 // capacity returns the cluster's slots, or else the most that it is known to have.

@@ -104,6 +104,14 @@ func (s *Series) With(value float64, at time.Time, w Window) *Series {
 // Weight is the room that the series takes, in measurements.
 func (s *Series) Weight() int { return len(s.Values) + len(predictors) }
 
+// Len returns the number of measurements.
+func (s *Series) Len() int {
+	if s == nil {
+		return 0
+	}
+	return len(s.Values)
+}
+
 // Latest returns the time of the last measurement.
 func (s *Series) Latest() time.Time {
 	if s == nil {
@@ -123,7 +131,7 @@ func (s *Series) CountSince(since time.Time) int {
 
 // Has reports whether there are n measurements, or more, from a time on.
 func (s *Series) Has(n int, since time.Time) bool {
-	return s != nil && len(s.Times) >= n && s.Times[len(s.Times)-n] >= since.Unix()
+	return s.Len() >= n && s.Times[len(s.Times)-n] >= since.Unix()
 }
 
 // Prediction is one predictor's forecast.

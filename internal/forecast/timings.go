@@ -49,12 +49,32 @@ func (ts Timings) Since(since time.Time) Timings {
 	return ts
 }
 
-// Seconds returns the mean and the longest run time. There must be one.
-func (ts Timings) Seconds() (mean, longest float64) {
+// Summary is all that a prediction needs of some timings.
+type Summary struct {
+	// Ratios are of run times to estimates, and Bare the run times that have no estimate.
+	All, Bare, Ratios Tally
+}
+
+// Tally sums up some numbers that are above 0.
+type Tally struct {
+	Count, Sum, Largest float64
+}
+
+func (t *Tally) add(x float64) { *t = Tally{t.Count + 1, t.Sum + x, max(t.Largest, x)} }
+
+// Summarise sums timings up. Unless it is nil, estimate supplies a missing one from a machine's scores, or returns NaN.
+func (ts Timings) Summarise(estimate func([]Score) float64) (s Summary) {
 	for _, t := range ts {
-		mean, longest = mean+t.Seconds, max(longest, t.Seconds)
+		if t.Estimate == 0 && estimate != nil {
+			t.Estimate = estimate(t.Scores)
+		}
+		if s.All.add(t.Seconds); t.Estimate > 0 {
+			s.Ratios.add(t.Seconds / t.Estimate)
+		} else if estimate == nil {
+			s.Bare.add(t.Seconds)
+		}
 	}
-	return mean / float64(len(ts)), longest
+	return s
 }
 
 // Correction is what an estimate must be multiplied by.
@@ -65,23 +85,13 @@ type Correction struct {
 // Uncorrected leaves an estimate as it is.
 var Uncorrected = Correction{1, 1}
 
-// Correct returns the ratio of run times to their estimates. The prior counts as one
-// timing, so that a single odd job does not decide. A timing with no estimate of its own
-// is compared with what estimate returns for it, unless that is NaN.
-func (ts Timings) Correct(prior Correction, estimate func(*Timing) float64) Correction {
-	sum, n, highest := prior.Mean, 1.0, 0.0
-	for i := range ts {
-		expected := ts[i].Estimate
-		if expected == 0 {
-			expected = estimate(&ts[i])
-		}
-		if expected > 0 {
-			ratio := ts[i].Seconds / expected
-			sum, n, highest = sum+ratio, n+1, max(highest, ratio)
-		}
-	}
-	if n == 1 {
+// Correct returns the ratio of run times to their estimates, and compares the bare ones with
+// this estimate. The prior counts as one timing, so that a single odd job does not decide.
+func (s *Summary) Correct(prior Correction, estimate float64) Correction {
+	n := s.Ratios.Count + s.Bare.Count
+	if n == 0 {
 		return prior
 	}
-	return Correction{sum / n, max(highest, sum/n)}
+	mean := (prior.Mean + s.Ratios.Sum + s.Bare.Sum/estimate) / (n + 1)
+	return Correction{mean, max(mean, s.Ratios.Largest, s.Bare.Largest/estimate)}
 }

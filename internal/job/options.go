@@ -16,3 +16,13 @@ func ParseRuntime(text string) (Runtime, error) {
 	}
 	return Runtime{}, fmt.Errorf("%.100q is not a benchmark, its score and the job's seconds at that score, as in hs06:10:3600", text)
 }
+
+// ParseData reads a file as an option gives it: its size in MB, and each host after an @.
+func ParseData(text string) (Data, error) {
+	parts := strings.Split(text, "@")
+	size, ok := Number(parts[0])
+	if !ok {
+		return Data{}, fmt.Errorf("%.100q is not a size in MB and storage hosts, as in 5000@se.example.org", text)
+	}
+	return Data{size, parts[1:]}, nil
+}

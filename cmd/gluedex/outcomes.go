@@ -1,0 +1,178 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gluedex/gluedex/client"
+	"github.com/gluedex/gluedex/client/wire"
+	"github.com/gluedex/gluedex/internal/table"
+)
+
+// maxReportBytes is the server's limit on a body of outcomes or transfers.
+const maxReportBytes = 16 << 20
+
+func init() { register(forBrokers, outcomesCommand(), runsCommand()) }
+
+func outcomesCommand() *cobra.Command {
+	var r remote
+	var o wire.Outcome
+	var waited, ran, estimate time.Duration
+	cmd := &cobra.Command{
+		Use:     "outcomes [FILE]",
+		Aliases: []string{"outcome"},
+		Short:   "Report what became of jobs",
+		Long:    "Report one outcome by flags, or those in a FILE of JSON as POST /v1/outcomes takes it; - is standard input.",
+		Example: `  gluedex outcomes --run blast-7 --job 17 --target 3f9c0e21a7b45d68 --event succeeded --waited 5m --ran 31m
+  gluedex outcomes finished.json`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: r.withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			given := func(flag string, d time.Duration) *float64 {
+				if !cmd.Flags().Changed(flag) {
+					return nil
+				}
+				return new(d.Seconds())
+			}
+			o.WaitS, o.RunS, o.EstimateS = given("waited", waited), given("ran", ran), given("estimate", estimate)
+			if (o == wire.Outcome{}) == (len(args) == 0) {
+				return errors.New("give either a FILE of outcomes, or --run, --job, --target and --event")
+			}
+			return sendReports(cmd, args, "outcome",
+				func() (*wire.Reported, error) { return c.ReportOutcomes(cmd.Context(), o) },
+				func(file []byte) (*wire.Reported, error) { return c.ReportOutcomeFile(cmd.Context(), file) })
+		}),
+	}
+	r.addFlags(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&o.Run, "run", "", "the run's `name`")
+	flags.StringVar(&o.Job, "job", "", "the job's `name` within the run")
+	flags.IntVar(&o.Attempt, "attempt", 0, "which try this is, if the job is tried again on the same queue")
+	flags.StringVar(&o.Target, "target", "", "the target's `id`")
+	flags.StringVar(&o.Event, "event", "", "the `event`: submitted, started, succeeded, failed, refused, timeout or cancelled")
+	flags.DurationVar(&waited, "waited", 0, "how long the job waited in the queue")
+	flags.DurationVar(&ran, "ran", 0, "how long it ran")
+	flags.StringVar(&o.Application, "application", "", "the program's `name`, so that the run time corrects later predictions")
+	flags.DurationVar(&estimate, "estimate", 0, "the match's estimate_s for the job")
+	flags.StringVar(&o.Agreement, "agreement", "", "the `id` of the agreement that the outcome settles")
+	return cmd
+}
+
+// sendReports sends the file that args name or, with none, the report that the flags make.
+func sendReports(cmd *cobra.Command, args []string, noun string, one func() (*wire.Reported, error), many func([]byte) (*wire.Reported, error)) error {
+	send := one
+	if len(args) > 0 {
+		in, err := openInput(cmd, args[0])
+		if err != nil {
+			return err
+		}
+		defer in.Close()
+		file, err := io.ReadAll(io.LimitReader(in, maxReportBytes+1)) // the server refuses what is cut here
+		if err != nil {
+			return err
+		}
+		send = func() (*wire.Reported, error) {
+			reply, err := many(file)
+			return reply, inFile(args[0], err)
+		}
+	}
+	reply, err := send()
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(cmd.OutOrStdout(), "%s counted\n", count(reply.Counted, noun))
+	if reply.Repeated > 0 {
+		remark(cmd, "%d had been reported before", reply.Repeated)
+	}
+	return nil
+}
+
+func runsCommand() *cobra.Command {
+	var r remote
+	var out output
+	var limit int
+	cmd := &cobra.Command{
+		Use:   "runs [RUN]",
+		Short: "List runs, or the reputation of each queue in one",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: r.withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			if len(args) > 0 {
+				return out.printRun(cmd, c, args[0])
+			}
+			list, err := c.Runs(cmd.Context(), limit)
+			if err != nil {
+				return err
+			}
+			t := &table.Table{Header: []string{"run", "updated_at", "factor", "in_flight", "succeeded", "failed", "refused", "timed_out"}}
+			for _, run := range list.Runs {
+				t.Add(run.Name, run.UpdatedAt.Format(time.RFC3339), run.Factor, run.InFlight, run.Succeeded, run.Failed, run.Refused, run.TimedOut)
+			}
+			return out.printSome(cmd, list, t, list.Total, "run")
+		}),
+	}
+	r.addReadFlags(cmd)
+	out.addFlags(cmd)
+	cmd.Flags().IntVarP(&limit, "limit", "n", 100, "the most runs to print")
+	cmd.AddCommand(setRunCommand(), forgetRunCommand())
+	return cmd
+}
+
+func (o *output) printRun(cmd *cobra.Command, c *client.Client, name string) error {
+	run, err := c.Run(cmd.Context(), name)
+	if err != nil {
+		return err
+	}
+	t := &table.Table{Header: []string{"site", "host", "queue", "score", "reputation", "in_flight", "limit", "rest_s", "succeeded", "failed", "refused", "timed_out"}}
+	for _, q := range run.Queues {
+		t.Add(q.Site, q.Host, q.Queue, q.Score, q.Reputation, q.InFlight, q.Limit, q.RestS, q.Succeeded, q.Failed, q.Refused, q.TimedOut)
+	}
+	return o.printSome(cmd, run, t, len(run.Queues), "queue")
+}
+
+// printSome prints a table that a limit may have cut short, and says how much there is.
+func (o *output) printSome(cmd *cobra.Command, reply any, t *table.Table, total int, noun string) error {
+	err := o.print(cmd, reply, t)
+	switch {
+	case o.json:
+	case len(t.Rows) < total:
+		remark(cmd, "%d of %s; --limit prints more", len(t.Rows), count(total, noun))
+	case o.forPeople():
+		remark(cmd, "%s", count(total, noun))
+	}
+	return err
+}
+
+func setRunCommand() *cobra.Command {
+	var r remote
+	var settings wire.RunSettings
+	cmd := &cobra.Command{
+		Use:   "set RUN --factor N",
+		Short: "Multiply a run's limits on jobs in flight",
+		Args:  cobra.ExactArgs(1),
+		RunE: r.withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			_, err := c.SetRun(cmd.Context(), args[0], settings)
+			return err
+		}),
+	}
+	r.addFlags(cmd)
+	cmd.Flags().Float64Var(&settings.Factor, "factor", 1, "what each queue's limit is multiplied by")
+	return cmd
+}
+
+func forgetRunCommand() *cobra.Command {
+	var r remote
+	cmd := &cobra.Command{
+		Use:   "forget RUN",
+		Short: "Remove a run's reputations",
+		Args:  cobra.ExactArgs(1),
+		RunE: r.withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			_, err := c.ForgetRun(cmd.Context(), args[0])
+			return err
+		}),
+	}
+	r.addFlags(cmd)
+	return cmd
+}

@@ -1,0 +1,140 @@
+package broker_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/gluedex/gluedex/internal/broker"
+	"github.com/gluedex/gluedex/internal/experience"
+	"github.com/gluedex/gluedex/internal/job"
+	"github.com/gluedex/gluedex/internal/reputation"
+)
+
+func TestTheWaitComesFromTheFirstSourceThatApplies(t *testing.T) {
+	w := newWorld(t)
+	published := w.addQueue("published", "StateEstimatedResponseTime: 600", "StateWaitingJobs: 1")
+	w.addQueue("idle", "StateFreeJobSlots: 4")
+	w.addQueue("loaded", "StateWaitingJobs: 49", "StateRunningJobs: 100", "StateFreeJobSlots: 0")
+	w.addQueue("silent")
+	type wait struct {
+		site    string
+		seconds float64
+		origin  broker.Origin
+	}
+	expect := func(second wait) {
+		t.Helper()
+		deliveries, err := broker.Predict(t.Context(), w, broker.Request{Now: w.now, Job: &job.Job{Needs: job.Needs{WalltimeS: 60}}})
+		w.check(err)
+		var got []wait
+		for _, d := range deliveries {
+			got = append(got, wait{d.Target.Site(), d.Wait, d.WaitOrigin})
+		}
+		if want := []wait{{"idle", 0, broker.Load}, second, {"loaded", 1800, broker.Load}}; len(got) != 4 || !slices.Equal(got[:3], want) || !math.IsNaN(got[3].seconds) {
+			t.Errorf("got %v, want %v and then an unknown wait", got, want)
+		}
+	}
+	for range 9 {
+		w.report(published, reputation.Started, experience.Outcome{WaitS: new(30.0)})
+		w.report(published, reputation.Timeout, experience.Outcome{WaitS: new(5.0)})
+	}
+	expect(wait{"published", 600, broker.Published})
+	w.report(published, reputation.Succeeded, experience.Outcome{WaitS: new(30.0)})
+	expect(wait{"published", 30, broker.History})
+	w.now = w.now.Add(w.rules.WaitWindow + time.Second)
+	expect(wait{"published", 600, broker.Published})
+}
+
+func TestALimitOnlyCutsTheWholeOrder(t *testing.T) {
+	w := exampleWorld(t, 90) // two blocks
+	for _, learn := range []func(){func() {}, w.learn} {
+		learn()
+		for _, policy := range []string{"ttd", "reputation", "ttd+reputation"} {
+			for _, j := range []*job.Job{benchJob(), {}, {Runtimes: []job.Runtime{{Benchmark: "hs06", Score: 10, Seconds: 150_000}}, Needs: job.Needs{Slots: 8}}} {
+				r := broker.Request{Policy: policy, Run: runName, Job: j, Seed: 7, Limit: math.MaxInt}
+				all := w.match(r)
+				for _, r.Limit = range []int{0, 1, 7, 100} {
+					if some := w.match(r); some.Total != all.Total || !slices.Equal(some.Hits, all.Hits[:r.Limit]) {
+						t.Errorf("%s: the first %d of %d are not those of all %d", policy, r.Limit, some.Total, all.Total)
+					}
+				}
+				for i := 0; policy == "ttd" && i < len(all.Hits); i++ {
+					if hit, total := all.Hits[i], all.Deliveries[i].Total(); hit.Ranked == math.IsNaN(total) || math.Abs(hit.Rank+total) > 1e-6 {
+						t.Fatalf("a target ranks %v with a total of %v", hit, total)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestDrawsFollowReputation(t *testing.T) {
+	w := newWorld(t)
+	good := w.addQueue("good", "InfoTotalCPUs: 400000")
+	w.addQueue("new", "InfoTotalCPUs: 400000")
+	for range 50 { // a score of 5 is a reputation of 10
+		w.report(good, reputation.Succeeded, experience.Outcome{})
+	}
+	const draws = 5500
+	r, first := broker.Request{Policy: "reputation", Run: runName, Limit: 1}, 0
+	for r.Seed = range draws {
+		if w.match(r).Hits[0].Target.Site() == "good" {
+			first++
+		}
+	}
+	for what, got := range map[string]int{"matches": first, "placements": jobsBySite(w.place(r, draws))["good"]} {
+		if got < 4900 || got > 5100 {
+			t.Errorf("the good queue got %d of %d %s, want about 5000", got, draws, what)
+		}
+	}
+}
+
+func jobsBySite(p broker.Placement) map[string]int {
+	jobs := map[string]int{}
+	for _, place := range p.Jobs {
+		jobs[p.Targets[place].Target.Site()]++
+	}
+	return jobs
+}
+
+func TestPlacementsFillFreeSlotsAndThenFollowSize(t *testing.T) {
+	w := newWorld(t)
+	w.addQueue("small", "InfoTotalCPUs: 100", "StateFreeJobSlots: 100", "StateEstimatedResponseTime: 0")
+	w.addQueue("large", "InfoTotalCPUs: 300", "StateFreeJobSlots: 0", "StateEstimatedResponseTime: 1")
+	r := broker.Request{Job: &job.Job{Needs: job.Needs{WalltimeS: 3600}}}
+	for jobs, small := range map[int]int{100: 100, 4100: 1100} {
+		if got := jobsBySite(w.place(r, jobs)); got["small"] < small-1 || got["small"] > small || got["small"]+got["large"] != jobs {
+			t.Errorf("%d jobs went to %v, want %d on the small site", jobs, got, small)
+		}
+	}
+}
+
+func TestPlacementsKeepEveryLimit(t *testing.T) {
+	w := exampleWorld(t, 20)
+	for _, policy := range []string{"reputation", "ttd+reputation"} {
+		w.state = experience.State{}
+		r := broker.Request{Policy: policy, Run: runName, Job: benchJob()}
+		placed := w.place(r, broker.MaxJobs)
+		queues := map[string]bool{}
+		for _, a := range placed.Targets {
+			place := experience.PlaceOf(a.Target)
+			if limit := w.rules.Reputation.Limit(1, place.Slots, 1); a.Jobs != limit || queues[place.Key] {
+				t.Fatalf("%s: %s got %d jobs with a limit of %d, or is there twice", policy, place.Key, a.Jobs, limit)
+			}
+			queues[place.Key] = true
+			for range a.Jobs {
+				w.report(a.Target, reputation.Submitted, experience.Outcome{})
+			}
+		}
+		if placed.Unplaced == 0 || len(placed.Jobs) == 0 || len(placed.Jobs)+placed.Unplaced != broker.MaxJobs {
+			t.Errorf("%s: %d placed and %d unplaced", policy, len(placed.Jobs), placed.Unplaced)
+		}
+		if again := w.place(r, 5); again.Unplaced != 5 {
+			t.Errorf("%s: full queues took %d more", policy, len(again.Jobs))
+		}
+		if w.now = w.now.Add(25 * time.Hour); len(w.place(r, broker.MaxJobs).Jobs) != len(placed.Jobs) {
+			t.Errorf("%s: the queues are not empty once the leases have lapsed", policy)
+		}
+	}
+}

@@ -1,0 +1,91 @@
+package broker_test
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/importers"
+	"github.com/gluedex/gluedex/internal/broker"
+	"github.com/gluedex/gluedex/internal/catalog"
+	"github.com/gluedex/gluedex/internal/experience"
+	"github.com/gluedex/gluedex/internal/reputation"
+)
+
+const runName = "run"
+
+// world is a grid as a simulator has it: its clock and its experience are its own.
+type world struct {
+	*catalog.View
+	t       testing.TB
+	catalog *catalog.Catalog
+	state   experience.State
+	rules   experience.Rules
+	now     time.Time
+	jobs    int
+}
+
+func newWorld(t testing.TB) *world {
+	return &world{t: t, catalog: catalog.New(), rules: experience.Defaults, now: time.Unix(1e9, 0)}
+}
+
+func (w *world) Experience() *experience.State { return &w.state }
+
+func (w *world) check(err error) {
+	if err != nil {
+		w.t.Helper()
+		w.t.Fatal(err)
+	}
+}
+
+func (w *world) push(source string, text io.Reader) {
+	doc, err := importers.Read(text)
+	w.check(err)
+	command, err := catalog.Command{Time: w.now, Change: catalog.NewPush(source, doc, nil, nil)}.Encode()
+	w.check(err)
+	_, err = w.catalog.Apply(command)
+	w.check(err)
+	w.View = w.catalog.View()
+}
+
+// addQueue publishes a queue in production, as a site of its own. Attributes are those of a GlueCE, as in "StateWaitingJobs: 3".
+func (w *world) addQueue(name string, attributes ...string) *glue.Target {
+	ldif := fmt.Sprintf("dn: GlueCEUniqueID=%[1]s.example.org/q,Mds-Vo-name=%[1]s,o=grid\nGlueCEInfoHostName: %[1]s.example.org\nGlueCEName: q\n", name)
+	w.push(name, strings.NewReader(ldif+"GlueCE"+strings.Join(append(attributes, "StateStatus: Production"), "\nGlueCE")+"\n"))
+	for t := range w.Served(w.Source(name)) {
+		return t
+	}
+	w.t.Fatal("no target for", name)
+	return nil
+}
+
+func (w *world) list() broker.Answer {
+	answer, err := broker.List(w.t.Context(), w, broker.Request{Limit: math.MaxInt, Now: w.now})
+	w.check(err)
+	return answer
+}
+
+func (w *world) match(r broker.Request) broker.Answer {
+	r.Now, r.Rules = w.now, &w.rules
+	answer, err := broker.Match(w.t.Context(), w, r)
+	w.check(err)
+	return answer
+}
+
+func (w *world) place(r broker.Request, jobs int) broker.Placement {
+	r.Now, r.Rules = w.now, &w.rules
+	placed, err := broker.Place(w.t.Context(), w, r, jobs)
+	w.check(err)
+	return placed
+}
+
+// report enters an event of a new job of the run.
+func (w *world) report(t *glue.Target, event reputation.Event, o experience.Outcome) {
+	w.jobs++
+	o.Report = reputation.Report{Run: runName, Job: fmt.Sprint(w.jobs), Event: event}
+	w.state.Report(o, experience.PlaceOf(t), w.now, &w.rules.Learning)
+}
