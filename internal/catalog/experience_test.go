@@ -1,0 +1,61 @@
+package catalog_test
+
+import (
+	"bytes"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/gluedex/gluedex/internal/catalog"
+	"github.com/gluedex/gluedex/internal/experience"
+	"github.com/gluedex/gluedex/internal/forecast"
+	"github.com/gluedex/gluedex/internal/reputation"
+)
+
+func TestExperienceGoesOnFromASnapshotAsIfNothingHadHappened(t *testing.T) {
+	rules := experience.Defaults.Learning
+	rules.Records = 100 // so that generations pass
+	steady, restored := newOverrideFixture(t), newOverrideFixture(t)
+	snapshot := func(f *overrideFixture) *bytes.Buffer {
+		var text bytes.Buffer
+		if s, err := f.Snapshot(); err != nil {
+			t.Fatal(err)
+		} else if _, err := s.WriteTo(&text); err != nil {
+			t.Fatal(err)
+		}
+		return &text
+	}
+	do := func(later time.Duration, change catalog.Change) {
+		for _, f := range []*overrideFixture{steady, restored} {
+			f.now = f.now.Add(later)
+			f.do(change)
+		}
+	}
+	for i := range 600 {
+		name := func(of int) string { return fmt.Sprint("é \"", i%of) }
+		place := experience.Place{Place: reputation.Place{Key: name(3)}, Nodes: "a\n\x00b", Scores: []forecast.Score{{Name: "hs06", Value: 9.1}}}
+		do(time.Minute, &catalog.ReportOutcomes{Rules: rules, Places: map[string]experience.Place{"t": place}, Outcomes: []catalog.JobOutcome{{
+			Target: "t", Outcome: experience.Outcome{
+				Report: reputation.Report{Run: name(4), Job: name(24), Attempt: i / 100, Event: reputation.Events[i%7]},
+				WaitS:  new(float64(i) / 3), RunS: float64(i) / 7, Application: name(2),
+			},
+		}}})
+		do(0, &catalog.ObserveTransfers{Rules: rules, Transfers: []experience.Transfer{{From: name(5), To: name(17), Rate: 1 + float64(i)/9}}})
+		if i%50 == 0 {
+			if err := restored.Restore(snapshot(restored)); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	if !bytes.Equal(snapshot(steady).Bytes(), snapshot(restored).Bytes()) {
+		t.Error("the catalog that was restored stores something else")
+	}
+	if state := steady.View().Experience(); state.Ledger.Jobs.Young.Len()+state.Ledger.Jobs.Old.Len() > 2*rules.Records || state.Timings.IsZero() {
+		t.Error("too much is kept, or nothing")
+	}
+	do(rules.Keep, &catalog.ExpireExperience{Rules: rules})
+	do(rules.Keep, &catalog.ExpireExperience{Rules: rules})
+	if s := restored.View().Experience(); !s.Links.IsZero() || !s.Waits.IsZero() || !s.Timings.IsZero() || !s.Ledger.Runs.IsZero() || !s.Ledger.Jobs.IsZero() {
+		t.Errorf("this has not expired: %+v", s)
+	}
+}
