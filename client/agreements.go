@@ -13,7 +13,7 @@ import (
 // Agree asks for a job to be delivered by a deadline. If that cannot be promised,
 // the error is a [*wire.Error], with an EarliestDeadline if a later one could.
 func (c *Client) Agree(ctx context.Context, r wire.AgreementRequest) (*wire.AgreementReply, error) {
-	return sendBooking[wire.AgreementReply](ctx, c, http.MethodPost, "/v1/agreements", r)
+	return writeJSON[wire.AgreementReply](ctx, c, http.MethodPost, "/v1/agreements", r)
 }
 
 // AgreeFile is [Client.Agree] for a job file. Of the options' match, only Requirements,

@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -31,7 +30,7 @@ func (f BookingFilter) params() url.Values {
 // Reserve holds slots until [Client.Confirm]. If they are taken, the error is a
 // [*wire.Error] with an EarliestStart.
 func (c *Client) Reserve(ctx context.Context, r wire.ReservationRequest) (*wire.ReservationReply, error) {
-	return sendBooking[wire.ReservationReply](ctx, c, http.MethodPost, "/v1/reservations", r)
+	return writeJSON[wire.ReservationReply](ctx, c, http.MethodPost, "/v1/reservations", r)
 }
 
 // Confirm makes a hold firm.
@@ -46,7 +45,7 @@ func (c *Client) Release(ctx context.Context, id string) (*wire.ReservationReply
 
 // ReportPlacement says what a site has made of its part of a confirmed reservation.
 func (c *Client) ReportPlacement(ctx context.Context, id string, p wire.Placement) (*wire.ReservationReply, error) {
-	return sendBooking[wire.ReservationReply](ctx, c, http.MethodPut, reservationPath(id)+"/placement", p)
+	return writeJSON[wire.ReservationReply](ctx, c, http.MethodPut, reservationPath(id)+"/placement", p)
 }
 
 // Reservation returns one reservation.
@@ -60,11 +59,3 @@ func (c *Client) Reservations(ctx context.Context, f BookingFilter) (*wire.Reser
 }
 
 func reservationPath(id string) string { return "/v1/reservations/" + url.PathEscape(id) }
-
-func sendBooking[T any](ctx context.Context, c *Client, method, path string, request any) (*T, error) {
-	body, err := json.Marshal(request)
-	if err != nil {
-		return nil, err
-	}
-	return fetch[T](ctx, c, write(method, path, nil, body))
-}
