@@ -98,6 +98,7 @@ func (d *draft) setSource(name string, s *Source) {
 		d.annotate(s)
 		d.directory.Put(directory.Source{
 			Name: name, Entries: d.listedEntries(s), Site: s.site(), Stale: s.Stale, Aggregate: s.Aggregate(), Pushed: s.Pushed,
+			Resource: s.Format != "ldif", // only a site BDII speaks for a whole site
 		})
 	}
 	d.serveQueues(name, old, s)

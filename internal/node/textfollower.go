@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"log/slog"
+	"runtime/debug"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -20,6 +21,10 @@ const (
 	textLag  = 5 * time.Second
 )
 
+// An update that takes longer than bulkUpdate leaves more garbage than the grid
+// takes up, which the runtime would keep for minutes.
+const bulkUpdate = time.Second
+
 // textPatience is how long a search that demands no freshness waits for it all the same.
 const textPatience = 2 * time.Second
 
@@ -28,13 +33,16 @@ func (n *Node) followWithText(ctx context.Context) {
 	_ = n.awaitStart(ctx) // with no leader and no data there is nothing to index, which is no fault
 	f := n.text
 	for {
-		view := n.View()
+		view, start := n.View(), time.Now()
 		if err := f.update(ctx, view); err != nil && ctx.Err() == nil {
 			n.log.Error("the text index failed, and will be made anew", "error", err)
 			if f.discard(); !sleep(ctx, 5*time.Second) {
 				return
 			}
 			continue
+		}
+		if time.Since(start) > bulkUpdate {
+			debug.FreeOSMemory()
 		}
 		select {
 		case <-view.Superseded():
