@@ -25,6 +25,7 @@ func submitCommand() *cobra.Command {
 	var r remote
 	var o output
 	var order submit.Order
+	var delivery deliveryFlags
 	cmd := &cobra.Command{
 		Use:   "submit FILE",
 		Short: "Submit a job to its best target, and to the next on a refusal",
@@ -44,9 +45,12 @@ The exit status is 0 if the job is queued, 1 if it is not, and 3 if it may be.`,
 			if order.Attempts < 1 || order.Timeout <= 0 {
 				return errors.New("--attempts and --timeout must be above 0")
 			}
+			if err := delivery.override(&order.Match); err != nil {
+				return err
+			}
 			order.Path = args[0]
 			order.LocalSite = strings.TrimSpace(cmp.Or(order.LocalSite, os.Getenv("GLUEDEX_LOCAL_SITE")))
-			order.Run, order.Job = cmp.Or(order.Run, ownRun()), cmp.Or(order.Job, strings.ToLower(rand.Text()))
+			order.Match.Run, order.Job = cmp.Or(order.Match.Run, ownRun()), cmp.Or(order.Job, strings.ToLower(rand.Text()))
 			if order.File, err = readJob(cmd, order.Path); err != nil {
 				return err
 			}
@@ -68,7 +72,8 @@ The exit status is 0 if the job is queued, 1 if it is not, and 3 if it may be.`,
 	flags.StringVar(&order.Match.VO, "vo", "", "the job's `VO`")
 	flags.StringSliceVar(&order.Match.FQANs, "fqan", nil, "the job's `FQANs`; the first decides access")
 	flags.StringVar(&order.LocalSite, "local-site", "", "the `site` whose Slurm or HTCondor pool this machine submits to (default $GLUEDEX_LOCAL_SITE)")
-	flags.StringVar(&order.Run, "run", "", "the `name` of the run in which outcomes count (default submit-USER)")
+	delivery.add(flags)
+	flags.Lookup("run").Usage = "the `name` of the run in which outcomes count (default submit-USER)"
 	flags.StringVar(&order.Job, "job", "", "the job's `name` in the run (default a random one)")
 	flags.IntVar(&order.Attempts, "attempts", 5, "the most targets to hand the job to")
 	flags.DurationVar(&order.Timeout, "timeout", 10*time.Minute, "how long a client may take, with its uploads")
@@ -101,7 +106,7 @@ func (o *output) submit(cmd *cobra.Command, c *client.Client, order submit.Order
 	if err := o.printChoice(cmd, s.Matches, order); err != nil {
 		return submit.Failed, err
 	}
-	report := submitReport{Run: order.Run, Job: order.Job, Attempts: []submit.Attempt{}}
+	report := submitReport{Run: order.Match.Run, Job: order.Job, Attempts: []submit.Attempt{}}
 	report.State, err = s.Submit(cmd.Context(), func(a submit.Attempt) {
 		report.Attempts = append(report.Attempts, a)
 		o.printAttempt(cmd, a, order)

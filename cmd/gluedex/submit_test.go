@@ -134,6 +134,7 @@ func TestSubmitFallsThroughToTheNextTarget(t *testing.T) {
 
 	s.run("submit", "job.jdl", "--dry-run").expect(t, 0, "Would submit to ARC arc.example.org grid", `ce_type == "arc"`, "osg.example.org",
 		"arcsub --debug=INFO --computing-element=https://arc.example.org:8443/arex ", `(queue="grid")`)
+	s.run("submit", "job.jdl", "--dry-run", "--policy", "ttd", "--input", "12340@se.example.org").expect(t, 0, "STAGE_IN_S", "1234")
 	s.run("submit", "job.jdl", "--requirements", "free_slots > 90").expect(t, 1, "no target that can be reached")
 	s.run("submit", "job.jdl", "--requirements", "true) || (true").expect(t, 1, "--requirements", "column 5")
 	if calls := s.read("calls"); calls != "" {

@@ -28,7 +28,7 @@ func (o *output) printChoice(cmd *cobra.Command, matches *wire.Targets, order su
 	}
 	best := *matches
 	best.Targets = best.Targets[:min(len(best.Targets), order.Attempts)]
-	t := &table.Table{Header: []string{"rank", "site", "host", "queue", "free_slots", "waiting_jobs", "estimated_wait_s"}}
+	t := &table.Table{Header: append([]string{"rank"}, matchColumns(order.Match)...)}
 	if len(best.Targets) > 0 && best.Targets[0]["rank"] == nil {
 		t.Header = t.Header[1:]
 	}
@@ -55,7 +55,7 @@ func (o *output) printAttempt(cmd *cobra.Command, a submit.Attempt, order submit
 		}
 	}
 	if a.IDs != nil {
-		remark(cmd, "submitted to %s as the job %s of the run %s", where, order.Job, order.Run)
+		remark(cmd, "submitted to %s as the job %s of the run %s", where, order.Job, order.Match.Run)
 	}
 	switch {
 	case a.State == submit.Submitted && a.Message != "":

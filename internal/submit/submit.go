@@ -32,10 +32,9 @@ type Order struct {
 	// File is the job as it was saved at Path, which is "-" for standard input.
 	File []byte
 	Path string
-	// Match holds the user's options for the match.
+	// Match holds the user's options for the match. Outcomes are reported in its Run, under the name Job.
 	Match wire.Match
-	// Run and Job are the names under which outcomes are reported.
-	Run, Job string
+	Job   string
 	// LocalSite names the site whose batch system this machine submits to, if any.
 	LocalSite string
 	// Attempts is the most times that a client is run, each for Timeout at most.
@@ -101,7 +100,6 @@ func Prepare(ctx context.Context, server *client.Client, o Order) (*Submission, 
 		return nil, err
 	}
 	m := o.Match
-	m.Run = o.Run
 	m.Requirements, m.Distinct, m.Limit, m.Explain = reach(s.routes, o.LocalSite), "queue", new(maxCandidates), true
 	if own := o.Match.Requirements; strings.TrimSpace(own) != "" {
 		parsed, err := query.Parse(own)
@@ -150,7 +148,7 @@ func (s *Submission) report(ctx context.Context, a *Attempt, event string) {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), reportTime)
 	defer cancel()
-	if _, err := s.server.ReportOutcomes(ctx, wire.Outcome{Run: s.order.Run, Job: s.order.Job, Target: a.Target.Text("id"), Event: event}); err != nil {
+	if _, err := s.server.ReportOutcomes(ctx, wire.Outcome{Run: s.order.Match.Run, Job: s.order.Job, Target: a.Target.Text("id"), Event: event}); err != nil {
 		a.Unreported = err.Error()
 	}
 }
