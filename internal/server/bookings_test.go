@@ -47,6 +47,34 @@ func allBookings(t *testing.T, s *servertest.Server) ([]wire.Reservation, []wire
 	return reservations.Reservations, agreements.Agreements
 }
 
+// postWithKey returns the status, or 0 if the server is down.
+func postWithKey(t *testing.T, s *servertest.Server, path, body string, key int) int {
+	req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, s.URL()+path, strings.NewReader(body))
+	req.Header.Set("Idempotency-Key", fmt.Sprint(key))
+	req.Close = true
+	resp, err := http.DefaultClient.Do(req)
+	if err != nil {
+		return 0
+	}
+	defer resp.Body.Close()
+	return resp.StatusCode
+}
+
+func checkNotOverbooked(t *testing.T, reservations []wire.Reservation) {
+	t.Helper()
+	for _, r := range reservations {
+		slots := 0
+		for _, other := range reservations {
+			if !other.Start.After(r.Start) && other.End.After(r.Start) {
+				slots += other.Slots
+			}
+		}
+		if slots > 10 {
+			t.Errorf("%d slots are booked at %v", slots, r.Start)
+		}
+	}
+}
+
 // Each request goes to all three nodes at once, with one key, and the leader stops halfway.
 func TestNoRaceRetryOrFailoverOverbooks(t *testing.T) {
 	cluster := servertest.StartCluster(t, server.Config{})
@@ -56,17 +84,6 @@ func TestNoRaceRetryOrFailoverOverbooks(t *testing.T) {
 		t.Fatal(err)
 	}
 	leader := slices.IndexFunc(cluster, func(s *servertest.Server) bool { return s.Config.Name == status.Leader })
-	post := func(s *servertest.Server, path, body string, key int) int {
-		req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, s.URL()+path, strings.NewReader(body))
-		req.Header.Set("Idempotency-Key", fmt.Sprint(key))
-		req.Close = true
-		resp, err := http.DefaultClient.Do(req)
-		if err != nil {
-			return 0
-		}
-		defer resp.Body.Close()
-		return resp.StatusCode
-	}
 
 	// The ten slots take three of these at a time, for five hours. Agreements are for now, and all fit.
 	const requests, fitting, agreed = 40, 15, 10
@@ -81,7 +98,7 @@ func TestNoRaceRetryOrFailoverOverbooks(t *testing.T) {
 			time.Sleep(time.Duration(key) * 5 * time.Millisecond)
 			var copies sync.WaitGroup
 			for _, s := range cluster {
-				copies.Go(func() { post(s, path, body, key) })
+				copies.Go(func() { postWithKey(t, s, path, body, key) })
 			}
 			copies.Wait()
 			if answered.Add(1) == 5 {
@@ -89,7 +106,7 @@ func TestNoRaceRetryOrFailoverOverbooks(t *testing.T) {
 			}
 			code := 0
 			for try := 0; try < 20 && code != http.StatusCreated && code != http.StatusConflict; try++ {
-				code = post(cluster[(leader+1)%3], path, body, key)
+				code = postWithKey(t, cluster[(leader+1)%3], path, body, key)
 			}
 			if code == http.StatusCreated {
 				granted.Add(1)
@@ -102,17 +119,7 @@ func TestNoRaceRetryOrFailoverOverbooks(t *testing.T) {
 	if granted.Load() != fitting+agreed || len(reservations) != fitting+agreed || len(agreements) != agreed {
 		t.Errorf("%d requests were granted, with %d reservations and %d agreements", granted.Load(), len(reservations), len(agreements))
 	}
-	for _, r := range reservations {
-		slots := 0
-		for _, other := range reservations {
-			if !other.Start.After(r.Start) && other.End.After(r.Start) {
-				slots += other.Slots
-			}
-		}
-		if slots > 10 {
-			t.Errorf("%d slots are booked at %v", slots, r.Start)
-		}
-	}
+	checkNotOverbooked(t, reservations)
 
 	// A node takes a snapshot as it stops, so all three come back from one.
 	for _, s := range cluster {
