@@ -1,20 +1,19 @@
+//go:build unix
+
 package broker_test
 
 import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"syscall"
 	"testing"
 
 	"github.com/gluedex/gluedex/internal/broker"
-	"github.com/gluedex/gluedex/internal/examplegrid"
-	"github.com/gluedex/gluedex/internal/experience"
-	"github.com/gluedex/gluedex/internal/job"
-	"github.com/gluedex/gluedex/internal/reputation"
 	"github.com/gluedex/gluedex/internal/shared"
 )
 
@@ -43,40 +42,6 @@ func BenchmarkMkgrid(b *testing.B) {
 	benchmarkPolicies(b, w)
 }
 
-func exampleWorld(t testing.TB, sites int) *world {
-	w := newWorld(t)
-	for i := range sites {
-		site := examplegrid.NewSite(i, 0)
-		w.push(site.Name, bytes.NewReader(site.LDIF()))
-	}
-	return w
-}
-
-// learn gives every queue a history of waits, run times and failures, and every site a link from se.example.org.
-func (w *world) learn() {
-	random, seen := rand.New(rand.NewPCG(1, 1)), map[string]bool{}
-	for _, hit := range w.list().Hits {
-		t := hit.Target
-		if seen[t.QueueKey()] {
-			continue
-		}
-		seen[t.QueueKey()] = true
-		w.state.Observe(experience.Transfer{From: "se.example.org", To: experience.End(t.Site()), Rate: 1 + 100*random.Float64()}, w.now, &w.rules.Learning)
-		typical := 3000 * random.ExpFloat64()
-		for range 12 {
-			event := []reputation.Event{reputation.Succeeded, reputation.Failed}[random.IntN(12)/11]
-			w.report(t, event, experience.Outcome{WaitS: new(typical * random.ExpFloat64()), RunS: 1000 + 2000*random.Float64(), Application: "blast"})
-		}
-	}
-}
-
-func benchJob() *job.Job {
-	return &job.Job{
-		Runtimes: []job.Runtime{{Benchmark: "hs06", Score: 10, Seconds: 3600}}, Application: "blast",
-		StageIn: []job.Data{{SizeMB: 5000, At: []string{"se.example.org"}}}, StageOut: []job.Data{{SizeMB: 100, At: []string{"se.example.org"}}},
-	}
-}
-
 // benchmarkPolicies times each policy beside a plain ranked match, with no history and with all of it.
 func benchmarkPolicies(b *testing.B, w *world) {
 	for _, history := range []string{"new", "learnt"} {
@@ -94,9 +59,7 @@ func benchmarkPolicies(b *testing.B, w *world) {
 				}
 				b.Run(fmt.Sprint(history, "/", filter.name, "/match/", cmp.Or(policy, "plain")), func(b *testing.B) {
 					var answer broker.Answer
-					for b.Loop() {
-						answer = w.match(r)
-					}
+					measure(b, func() { answer = w.match(r) })
 					b.ReportMetric(float64(answer.Total), "matches")
 				})
 			}
@@ -105,12 +68,28 @@ func benchmarkPolicies(b *testing.B, w *world) {
 				r.Policy, r.Job, r.Run = policy, benchJob(), runName
 				b.Run(fmt.Sprint(history, "/", filter.name, "/place10000/", policy), func(b *testing.B) {
 					var placed broker.Placement
-					for b.Loop() {
-						placed = w.place(r, 10_000)
-					}
+					measure(b, func() { placed = w.place(r, 10_000) })
 					b.ReportMetric(float64(len(placed.Jobs)), "placed")
 				})
 			}
 		}
 	}
+}
+
+// measure also reports CPU time, which other work on the machine disturbs less than it does the clock's.
+func measure(b *testing.B, call func()) {
+	used := func() int64 {
+		var usage syscall.Rusage
+		if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+			b.Fatal(err)
+		}
+		return usage.Utime.Nano() + usage.Stime.Nano()
+	}
+	call() // so that the columns are built
+	runtime.GC()
+	before := used()
+	for b.Loop() {
+		call()
+	}
+	b.ReportMetric(float64(used()-before)/1000/float64(b.N), "cpu-µs/op")
 }

@@ -1,9 +1,11 @@
 package broker_test
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"math"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -12,7 +14,9 @@ import (
 	"github.com/gluedex/gluedex/importers"
 	"github.com/gluedex/gluedex/internal/broker"
 	"github.com/gluedex/gluedex/internal/catalog"
+	"github.com/gluedex/gluedex/internal/examplegrid"
 	"github.com/gluedex/gluedex/internal/experience"
+	"github.com/gluedex/gluedex/internal/job"
 	"github.com/gluedex/gluedex/internal/reputation"
 )
 
@@ -88,4 +92,38 @@ func (w *world) report(t *glue.Target, event reputation.Event, o experience.Outc
 	w.jobs++
 	o.Report = reputation.Report{Run: runName, Job: fmt.Sprint(w.jobs), Event: event}
 	w.state.Report(o, experience.PlaceOf(t), w.now, &w.rules.Learning)
+}
+
+func exampleWorld(t testing.TB, sites int) *world {
+	w := newWorld(t)
+	for i := range sites {
+		site := examplegrid.NewSite(i, 0)
+		w.push(site.Name, bytes.NewReader(site.LDIF()))
+	}
+	return w
+}
+
+// learn gives every queue a history of waits, run times and failures, and every site a link from se.example.org.
+func (w *world) learn() {
+	random, seen := rand.New(rand.NewPCG(1, 1)), map[string]bool{}
+	for _, hit := range w.list().Hits {
+		t := hit.Target
+		if seen[t.QueueKey()] {
+			continue
+		}
+		seen[t.QueueKey()] = true
+		w.state.Observe(experience.Transfer{From: "se.example.org", To: experience.End(t.Site()), Rate: 1 + 100*random.Float64()}, w.now, &w.rules.Learning)
+		typical := 3000 * random.ExpFloat64()
+		for range 12 {
+			event := []reputation.Event{reputation.Succeeded, reputation.Failed}[random.IntN(12)/11]
+			w.report(t, event, experience.Outcome{WaitS: new(typical * random.ExpFloat64()), RunS: 1000 + 2000*random.Float64(), Application: "blast"})
+		}
+	}
+}
+
+func benchJob() *job.Job {
+	return &job.Job{
+		Runtimes: []job.Runtime{{Benchmark: "hs06", Score: 10, Seconds: 3600}}, Application: "blast",
+		StageIn: []job.Data{{SizeMB: 5000, At: []string{"se.example.org"}}}, StageOut: []job.Data{{SizeMB: 100, At: []string{"se.example.org"}}},
+	}
 }
