@@ -64,6 +64,9 @@ func (c *call) bookingTime(name, text string, now time.Time) time.Time {
 	}
 	stamp := strings.Replace(strings.ToUpper(text), " ", "T", 1)
 	t, err := time.Parse(time.RFC3339, stamp)
+	if err != nil {
+		t, err = time.Parse("2006-01-02T15:04:05Z0700", stamp) // as strftime's %z writes the offset
+	}
 	if d, notDuration := time.ParseDuration(strings.ToLower(text)); notDuration == nil || stamp == "NOW" {
 		t, err = now.Add(d), nil
 	}
