@@ -91,7 +91,7 @@ func (d *deriver) environmentsOrManager(n *node, environmentKey, managerKey stri
 }
 
 func (d *deriver) managerOf(service *node) *node {
-	if managers := d.members(service, kindManager); managers != nil {
+	if managers := d.membersOnce(service, kindManager); managers != nil {
 		return managers[0]
 	}
 	return nil

@@ -161,6 +161,13 @@ func (d *deriver) standIn(from *node, k *kind, id string) *node {
 
 // members returns the nodes of one kind that link to n, which may be nil.
 func (d *deriver) members(n *node, k *kind) []*node {
+	found := d.membersOnce(n, k)
+	d.spend(len(found))
+	return found
+}
+
+// membersOnce is members for a caller that does not walk them, and so takes no step for each.
+func (d *deriver) membersOnce(n *node, k *kind) []*node {
 	if n == nil {
 		return nil
 	}
@@ -175,7 +182,6 @@ func (d *deriver) members(n *node, k *kind) []*node {
 		found = slices.Clip(distinct(found))
 		d.memberships[at] = found
 	}
-	d.spend(len(found))
 	return found
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/importers/internal/sitefile"
 	"github.com/gluedex/gluedex/importers/internal/tree"
 )
 
@@ -21,6 +22,8 @@ func whyUnknown(text string) string {
 		return "the body is an HTML page, such as a server's error; ARC too sends HTML unless asked with Accept: application/xml"
 	case tree.IsXML(text):
 		return whyUnknownTree("XML", tree.XML, text)
+	case tree.IsJSON(text) && sitefile.Recognise(text[len(tree.Preamble(text)):]):
+		return "line 1: text stands before a site file in JSON, which takes no comment; remove it, or write the file in YAML"
 	case tree.IsJSON(text):
 		return whyUnknownTree("JSON", tree.JSON, text)
 	}

@@ -3,6 +3,7 @@ package batch_test
 import (
 	"bytes"
 	"compress/gzip"
+	"fmt"
 	"io"
 	"os"
 	"regexp"
@@ -152,6 +153,18 @@ func TestOnlyAWholeAdOpensACEToAll(t *testing.T) {
 		"node_cores rules", "1 {ALL}", "2 -")
 }
 
+// Real machines differ by a few MB, so a large pool has thousands of kinds.
+func TestThousandsOfKindsAreTaken(t *testing.T) {
+	const kinds = 4000
+	var nodes strings.Builder
+	for i := range kinds {
+		fmt.Fprintf(&nodes, "NodeName=n%d CPUTot=8 RealMemory=%d State=IDLE Partitions=p\n", i, 16000+i)
+	}
+	if d, err := derive(nodes.String()); err != nil || len(d.Targets) != kinds {
+		t.Errorf("%d kinds of node do not make as many targets: %v", kinds, err)
+	}
+}
+
 func TestSiteFileStandsAlone(t *testing.T) {
 	alone := fixture(t, "alone.yaml")
 	expect(t, alone, loadFields+" site host ce_type vos max_walltime_s bench.hs06 schema",
@@ -192,6 +205,7 @@ func TestFaultsAreRefusedWithCauseAndPlace(t *testing.T) {
 		{slot + "Cpus = \"many\"\n\n", `line 1: .*Cpus is "many"`},
 		{slot + "what is this\nCpus = 1\n", `line 4: .*not an attribute`},
 		{slot + "Cpus = 1\n" + slot, `line 5: .*second MyType`},
+		{"// ours\n" + fixture(t, "alone.json"), `line 1: text stands before a site file in JSON`},
 		{ce, `line 1: .*no OSG_ResourceCatalog.*cut short`},
 		{ce + "OSG_ResourceCatalog = split(List)\n", `line 1: .*OSG_ResourceCatalog is not a list`},
 		{site + `{"computingresources": {"farm": {"status": "production"}}}`, `only over Slurm's or HTCondor's`},
