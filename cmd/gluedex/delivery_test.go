@@ -19,12 +19,12 @@ func TestABrokerLearnsFromWhatItReports(t *testing.T) {
 	url := startServer(t, "--ttd-min-waits", "1", "--ttd-assumed-rate", "5").awaitReady().url
 	run := func(line string) result { return gluedex(t, append(strings.Fields(line), "--server", url)...) }
 	const match = "match --policy ttd --runtime hs06:10:4000 --input 50000@se.alpha.example.org --csv"
-	run("push " + soundGrid).expect(t, 0)
+	run("push "+soundGrid).expect(t, 0)
 	run(match).expect(t, 0, "ttd.total_s", ",10000,600,2000,0,12600,2000\n")
 	run("transfers add --from se.alpha.example.org --to BETA --size-mb 1000 --seconds 10").expect(t, 0, "1 transfer counted")
-	run("outcomes --run r --job 1 --event succeeded --waited 1m --target " + betaID).expect(t, 0, "1 outcome counted")
+	run("outcomes --run r --job 1 --event succeeded --waited 1m --target "+betaID).expect(t, 0, "1 outcome counted")
 	run(match).expect(t, 0, ",500,60,2000,0,2560,2000\n")
-	run("match --policy ttd --runtime hs06:10:4000 --explain --current " + betaID).expect(t, 0, "history", "Stay: no other queue")
+	run("match --policy ttd --runtime hs06:10:4000 --explain --current "+betaID).expect(t, 0, "history", "Stay: no other queue")
 	run("transfers").expect(t, 0, "beta", "100", "1 link")
 	run("waits --site beta").expect(t, 0, "60", "true", "1 queue")
 

@@ -68,7 +68,7 @@ func Place(ctx context.Context, grid Grid, r Request, jobs int) (Placement, erro
 		return Placement{}, explainCost(err)
 	}
 	placement := c.place(c.pools(queues), jobs)
-	placement.Warnings = append(m.warnings, c.warnings(&r, c.total == 0)...)
+	placement.Warnings = slices.Concat(m.warnings, c.warnings(&r, c.total == 0))
 	return placement, nil
 }
 
