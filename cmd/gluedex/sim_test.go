@@ -26,7 +26,7 @@ func TestSimPlaysEveryBuiltinScenario(t *testing.T) {
 		if err := json.Unmarshal([]byte(r.stdout), &got); err != nil {
 			t.Fatal(err)
 		}
-		for _, policy := range strings.Fields("random round-robin least-wait micro application ttd reputation ttd+reputation") {
+		for policy := range strings.FieldsSeq("random round-robin least-wait micro application ttd reputation ttd+reputation") {
 			if m := got.Policies[policy]; m["jobs"] != 10*streams || m["makespan_s"] == nil || m["mean_delivery_s"] == nil {
 				t.Errorf("%s, %s: %v", name, policy, m)
 			}

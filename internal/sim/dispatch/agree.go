@@ -2,11 +2,12 @@ package dispatch
 
 import (
 	"context"
-	"math"
 	"slices"
 
+	"github.com/gluedex/gluedex/glue"
 	"github.com/gluedex/gluedex/internal/admission"
 	"github.com/gluedex/gluedex/internal/broker"
+	"github.com/gluedex/gluedex/internal/refusal"
 )
 
 // agree asks for an agreement for each job that has a deadline. Without
@@ -17,35 +18,35 @@ func agree(reservations bool) func(*Dispatcher, *Job, broker.Request) (Placement
 			r.Policy = "ttd"
 			return first(d, j, r)
 		}
-		deliveries, err := broker.Predict(context.Background(), &d.grid, r)
-		if err != nil {
-			return Placement{}, err
+		terms := admission.Request{
+			Match: r, Deadline: j.Deadline, Class: admission.Class{Guaranteed: reservations && j.Guaranteed, Margin: admission.DefaultMargin},
+			Avoid: func(t *glue.Target) bool { return slices.Contains(j.FailedAt, d.numbers[t.Key()]) },
 		}
-		var all, untried []admission.Candidate
-		for _, p := range deliveries {
-			if !math.IsNaN(p.Total()) {
-				c := admission.Candidate{Target: p.Target, StageIn: p.StageIn, Wait: p.Wait, Run: p.Run, StageOut: p.StageOut, Walltime: p.Walltime}
-				if all = append(all, c); !slices.Contains(j.FailedAt, d.numbers[p.Target.Key()]) {
-					untried = append(untried, c)
-				}
-			}
+		offer, err := admission.Admit(context.Background(), &d.grid, &d.calendar, terms)
+		if terms.Avoid = nil; err != nil && j.Attempt > 0 {
+			offer, err = admission.Admit(context.Background(), &d.grid, &d.calendar, terms)
 		}
-		if untried == nil {
-			untried = all
-		}
-		terms := admission.Terms{Class: admission.Class{Guaranteed: reservations && j.Guaranteed, Margin: admission.DefaultMargin}, Slots: j.Slots, Deadline: j.Deadline}
-		offer, found := admission.Decide(admission.NewSurvey(d.index), &d.calendar, untried, terms, r.Now)
 		switch {
-		case j.Attempt == 0 && !offer.Admitted:
+		case err != nil && refusal.ReasonOf(err) != refusal.Unusable:
+			return Placement{}, err
+		case j.Attempt == 0 && !offer.Admitted: // once admitted, a job is run again even if it will be late
 			return Placement{Verdict: Refuse}, nil
-		case !found:
+		case err != nil:
 			return Placement{Verdict: Unmatched}, nil
-		}
-		// A job that was admitted and has failed is run again even if it will be late.
-		chosen := deliveries[slices.IndexFunc(deliveries, func(p broker.Delivery) bool { return p.Target == offer.Target })]
-		if terms.Guaranteed {
+		case terms.Guaranteed:
 			d.calendar.Add(offer.Booking)
 		}
-		return Placement{Site: d.numbers[offer.Target.Key()], Reserved: terms.Guaranteed, Booking: offer.Booking, estimate: knownOrZero(chosen.Estimate)}, nil
+		site := d.numbers[offer.Target.Key()]
+		return Placement{Site: site, Reserved: terms.Guaranteed, Booking: offer.Booking, estimate: d.sites[site].estimate(j)}, nil
 	}
+}
+
+// estimate returns a job's run time by the site's benchmark, or 0. An offer does not carry it, and an outcome should.
+func (s *knownSite) estimate(j *Job) float64 {
+	for _, b := range s.bare.Benchmarks() {
+		if b.Name == benchmarkOf(j.Application) {
+			return j.ExpectedS / b.Value
+		}
+	}
+	return 0
 }

@@ -144,9 +144,11 @@ func (g *grid) refresh(now time.Time) {
 	changed, oldest := false, now.Add(-g.staleAfter)
 	for i := range g.sites {
 		s := &g.sites[i]
-		if stale := s.heard.Before(oldest); s.changed || stale != s.indexed.Stale {
-			s.indexed, s.changed, changed = s.loaded(), false, true
-			s.indexed.Pushed, s.indexed.Stale = s.heard, stale
+		if stale := s.heard.Before(oldest); s.changed || stale != s.indexed.Stale || !s.heard.Equal(s.indexed.Pushed) {
+			if s.changed {
+				s.indexed, s.changed = s.loaded(), false
+			}
+			s.indexed.Pushed, s.indexed.Stale, changed = s.heard, stale, true
 			g.builder.Put(s.place.Key, []glue.Target{s.indexed})
 		}
 	}

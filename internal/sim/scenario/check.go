@@ -18,7 +18,7 @@ const (
 	maxNameBytes    = 200
 )
 
-var applicationName = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,39}$`)
+var applicationName = regexp.MustCompile(`^[a-z0-9]+([_-][a-z0-9]+)*$`)
 
 // Check finds what no single value shows, and fills in what follows from other values.
 func (s *Scenario) Check() error {
@@ -47,9 +47,9 @@ func (s *Scenario) checkApplications() (names []string, err error) {
 		switch a.Name = strings.ToLower(a.Name); {
 		case i == maxApplications:
 			return nil, a.Errorf("a scenario may have %d applications", maxApplications)
-		case !applicationName.MatchString(a.Name):
-			return nil, a.Errorf("an application needs a name of up to 40 letters, digits, - and _, not %.50q", a.Name)
-		case slices.Contains(names, a.Name):
+		case len(a.Name) > 40 || !applicationName.MatchString(a.Name):
+			return nil, a.Errorf("an application needs a name of up to 40 letters and digits, with - or _ between words, not %.50q", a.Name)
+		case slices.ContainsFunc(names, func(other string) bool { return sameBenchmark(other, a.Name) }):
 			return nil, a.Errorf("the application %s is given twice", a.Name)
 		case a.Mix == Parts{}:
 			a.Mix.CPU = 1
@@ -57,6 +57,11 @@ func (s *Scenario) checkApplications() (names []string, err error) {
 		names = append(names, a.Name)
 	}
 	return names, nil
+}
+
+// sameBenchmark reports whether two applications would have scores of one name.
+func sameBenchmark(a, b string) bool {
+	return strings.ReplaceAll(a, "-", "_") == strings.ReplaceAll(b, "-", "_")
 }
 
 func (s *Scenario) checkWork(applications []string) error {

@@ -28,17 +28,17 @@ func (d *decoder) decode(n *yaml.Node, into reflect.Value, key string, tag refle
 	if n.Kind == yaml.AliasNode {
 		n = n.Alias
 	}
-	if placed, ok := into.Addr().Interface().(interface{ setLine(int) }); ok {
+	if placed, ok := reflect.TypeAssert[interface{ setLine(int) }](into.Addr()); ok {
 		placed.setLine(at.line)
 	}
-	if word, ok := into.Addr().Interface().(*Word); ok {
+	if word, ok := reflect.TypeAssert[*Word](into.Addr()); ok {
 		into = reflect.ValueOf(&word.Text).Elem()
 	}
 	switch {
 	case n.ShortTag() == "!!null":
 		return at.Errorf("%s has no value", key)
 	case into.Kind() == reflect.Struct:
-		if defaulted, ok := into.Addr().Interface().(interface{ setDefaults() }); ok {
+		if defaulted, ok := reflect.TypeAssert[interface{ setDefaults() }](into.Addr()); ok {
 			defaulted.setDefaults()
 		}
 		return d.mapping(n, into, key, 0)
