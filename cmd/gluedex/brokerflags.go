@@ -30,6 +30,7 @@ func addBrokerFlags(flags *pflag.FlagSet, config *node.BrokerConfig) {
 	number(&config.MissingPenalty, "ttd-missing-penalty", 1, 100, "a benchmark that a target lacks counts as this times the longest other estimate")
 	whole(&config.MinWaits, "ttd-min-waits", 1, 10_000, "how many recent waits make a forecast")
 	duration(&config.WaitWindow, "ttd-wait-window", time.Second, "how long a wait is recent")
+	duration(&config.FreshWaits, "ttd-fresh-waits", 0, "how long reported waits count even against the load that a site publishes")
 	number(&config.WaitBound.Quantile, "ttd-bound-quantile", 0.5, 0.9999, "the share of waits that the upper bound covers")
 	number(&config.WaitBound.Level, "ttd-bound-confidence", 0.5, 0.9999, "the confidence with which it does")
 	duration(&config.TypicalJob, "ttd-typical-job", time.Second, "how long other jobs are taken to run, in a wait from load")

@@ -69,6 +69,7 @@ type predictor struct {
 	now        time.Time
 	horizon    time.Time // before which nothing that was reported counts
 	recent     int64     // the Unix time from which waits make a forecast
+	fresh      int64     // and that from which they count against the published load
 	typicalJob float64
 
 	run reputation.Run
@@ -85,6 +86,7 @@ type predictor struct {
 func newPredictor(grid Grid, r *Request) (*predictor, error) {
 	p := &predictor{job: r.Job, slots: float64(max(1, r.Job.Slots)), rules: r.rules(), state: grid.Experience(), now: r.Now}
 	p.horizon, p.recent = p.rules.Horizon(r.Now), r.Now.Add(-p.rules.WaitWindow).Unix()
+	p.fresh = r.Now.Add(-p.rules.FreshWaits).Unix()
 	p.run, _ = p.state.Run(r.Run, r.Now, &p.rules.Learning)
 	p.correction, p.typicalJob = p.overallCorrection(), p.rules.TypicalJob.Seconds()
 	if id := r.Job.Reservation; id != "" {

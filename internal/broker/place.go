@@ -92,6 +92,8 @@ type opening struct {
 	entrant
 	room int
 	run  runTime
+	// unseen jobs of the run are already in the queue's cost.
+	unseen float64
 	// weight is the queue's reputation in a draw, or else what one slot's work ahead of a job adds to its cost.
 	weight float64
 	place  int // in the placement's targets, or -1
@@ -131,11 +133,8 @@ func (c *contest) pools(queues []*opening) (all pools) {
 			all = append(all, p) // in order, and so a heap
 		}
 		if p.queues = append(p.queues, o); c.timed {
-			seconds := o.run.seconds
-			if math.IsNaN(seconds) {
-				seconds = c.typicalJob
-			}
-			byCluster[o.queue().cluster], o.weight = p, seconds/o.row.capacity()*c.attempts(o.candidate)
+			o.unseen = c.unseen(o.candidate)
+			byCluster[o.queue().cluster], o.weight = p, c.delayPerSlot(o.candidate, o.run.seconds)*c.attempts(o.candidate)
 		}
 	}
 	return all
@@ -162,7 +161,7 @@ func (c *contest) place(open pools, jobs int) Placement {
 		}
 		if c.timed {
 			// Once the free slots are taken, the next job waits while the cluster works off those before it.
-			ahead := max(0, (p.placed+1)*c.slots-max(c.slots, orZero(o.row.free)))
+			ahead := c.ahead(o.candidate, o.unseen+p.placed) - c.ahead(o.candidate, o.unseen)
 			p.next = o.plus(ahead * o.weight)
 		} else {
 			p.next.amount += random.ExpFloat64() / o.weight

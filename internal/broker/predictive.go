@@ -137,6 +137,9 @@ func (c *contest) costOf(each candidate, run float64) cost {
 	wait, _ := c.wait(each)
 	staging := c.staging(each)
 	sum := cost{}.plus(run).plus(wait)
+	if unseen := c.unseen(each); unseen > 0 {
+		sum.amount += c.ahead(each, unseen) * c.delayPerSlot(each, run)
+	}
 	sum.amount = (sum.amount + staging[0].seconds + staging[1].seconds) * c.attempts(each)
 	return sum
 }

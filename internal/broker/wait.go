@@ -12,13 +12,25 @@ func (p *predictor) wait(c candidate) (float64, Origin) {
 	if p.reservedOnIDs != nil && slices.Contains(p.reservedOnIDs, c.target.ID()) {
 		return max(0, p.reservedFrom.Sub(p.now).Seconds()-p.staging(c)[0].seconds), Reserved
 	}
+	present, origin := p.presentWait(c.row)
 	if waits := c.page.waits; waits != nil && waits[c.row.queue].since >= p.recent {
-		return waits[c.row.queue].seconds, History
+		// A wait is reported when it is over, so history lags. Believed for hours, it would send
+		// every job to a queue that has since filled, and none to one that has since drained.
+		past := waits[c.row.queue]
+		contradicted := present > past.seconds || c.row.waiting == 0 && c.row.free >= p.slots
+		if !contradicted || past.since >= p.fresh {
+			return past.seconds, History
+		}
 	}
-	if !math.IsNaN(c.row.publishedWait) {
-		return c.row.publishedWait, Published
+	return present, origin
+}
+
+// presentWait returns the wait by what the site has published.
+func (p *predictor) presentWait(r *sheetRow) (float64, Origin) {
+	if !math.IsNaN(r.publishedWait) {
+		return r.publishedWait, Published
 	}
-	if wait := p.waitByLoad(c.row); !math.IsNaN(wait) {
+	if wait := p.waitByLoad(r); !math.IsNaN(wait) {
 		return wait, Load
 	}
 	return math.NaN(), ""
@@ -32,6 +44,9 @@ func (p *predictor) history(c candidate) *forecast.Series {
 // leastWait is no more than the wait, reservations aside, and is quick.
 func (p *predictor) leastWait(c candidate) float64 {
 	if waits := c.page.waits; waits != nil && waits[c.row.queue].since >= p.recent {
+		if c.row.waiting == 0 {
+			return 0 // an idle queue's history may give way to less
+		}
 		return waits[c.row.queue].seconds
 	}
 	if c.row.publishedWait >= 0 {

@@ -31,9 +31,11 @@ type Prediction struct {
 	AssumedRate float64
 	// A benchmark that a target lacks counts as MissingPenalty times the longest of the other estimates.
 	MissingPenalty float64
-	// A queue's wait is forecast if it has MinWaits within WaitWindow.
+	// A queue's wait is forecast if it has MinWaits within WaitWindow. Unless they are within
+	// FreshWaits, the forecast gives way to a load that contradicts it.
 	MinWaits   int
 	WaitWindow time.Duration
+	FreshWaits time.Duration
 	WaitBound  forecast.Confidence
 	// TypicalJob is how long other people's jobs are taken to run, in an estimate from load.
 	TypicalJob time.Duration
@@ -46,7 +48,7 @@ type Prediction struct {
 var Defaults = Rules{
 	Learning{Reputation: reputation.Defaults, Keep: 7 * 24 * time.Hour, Samples: 256, Records: 200_000},
 	Prediction{
-		AssumedRate: 10, MissingPenalty: 1.25, MinWaits: 10, WaitWindow: 6 * time.Hour,
+		AssumedRate: 10, MissingPenalty: 1.25, MinWaits: 10, WaitWindow: 6 * time.Hour, FreshWaits: 5 * time.Minute,
 		WaitBound: forecast.Confidence{Quantile: 0.95, Level: 0.95}, TypicalJob: time.Hour,
 		MoveMargin: 5 * time.Minute, MoveShare: 0.1,
 	},

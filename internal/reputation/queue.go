@@ -31,6 +31,8 @@ type Queue struct {
 	// Leases count the jobs in flight by when they lapse, the soonest first. So a
 	// reader can tell what is in flight at its own time, and no command need end a lease.
 	Leases []Lease `json:"leases,omitempty"`
+	// Flows say when jobs lately came and left, oldest first.
+	Flows []Flow `json:"flows,omitempty"`
 }
 
 // Lease counts jobs whose leases end at one time.
@@ -49,6 +51,7 @@ func (r *Rules) leaseEnd(now time.Time) int64 {
 
 // lease adds a job to those that lapse at a time, or takes one away.
 func (q *Queue) lease(until int64, jobs int, now time.Time) {
+	q.noteFlow(jobs, now)
 	leases := append(make([]Lease, 0, len(q.Leases)+1), q.Leases...)
 	if i, found := slices.BinarySearchFunc(leases, until, func(l Lease, until int64) int { return cmp.Compare(l.Until, until) }); found {
 		leases[i].Jobs += jobs
