@@ -26,13 +26,7 @@ func TestSearchAgreesWithScan(t *testing.T) {
 		sites := []int{3, 40, 150}[seed] // up to several blocks
 		put := func(site, shape int) {
 			name := fmt.Sprint("site", site)
-			var targets []glue.Target
-			if shape > 0 {
-				targets = derive(t, name, r.site(name, uint64(site*10+shape)))
-			}
-			for i := range targets {
-				targets[i].Pushed, targets[i].Stale = now.Add(-time.Duration(site)*time.Minute), site%11 == 10
-			}
+			targets := r.targets(t, name, site, shape)
 			groups[name] = len(targets)
 			builder.Put(name, targets)
 		}
@@ -68,6 +62,18 @@ func TestSearchAgreesWithScan(t *testing.T) {
 			t.Errorf("seed %d: only %d queries found anything, so the test shows little", seed, nonEmpty)
 		}
 	}
+}
+
+// targets returns a site in one of its shapes, of which 0 is empty.
+func (r dice) targets(t *testing.T, name string, site, shape int) []glue.Target {
+	if shape == 0 {
+		return nil
+	}
+	targets := derive(t, name, r.site(name, uint64(site*10+shape)))
+	for i := range targets {
+		targets[i].Pushed, targets[i].Stale = now.Add(-time.Duration(site)*time.Minute), site%11 == 10
+	}
+	return targets
 }
 
 func agree(t *testing.T, ix *index.Index, q index.Query, describe string) (total int) {

@@ -37,7 +37,7 @@ func rankOf(v query.Value) float64 {
 }
 
 func finiteRank(x float64) float64 {
-	if x-x != 0 { //nolint:gocritic,staticcheck // true for NaN and both infinities, in one step
+	if !(math.Abs(x) <= math.MaxFloat64) { // NaN too
 		return unranked
 	}
 	return x + 0 // not -0

@@ -39,19 +39,10 @@ func answers(t *testing.T, p *process, strong bool) *wire.Targets {
 	return reply
 }
 
-func TestKillingTheLeaderLosesNothing(t *testing.T) {
-	t.Parallel()
-	cluster := startCluster(t)
-	leader, survivors := leaderOf(t, cluster)
-	for i := range 6 {
-		site := examplegrid.NewSite(i, 0)
-		if _, err := cluster[i%3].client.Push(t.Context(), site.Name, bytes.NewReader(site.LDIF())); err != nil {
-			t.Fatal(err)
-		}
-	}
-
-	// Each writer adds a source and refreshes another, in turn. Only the leader's may fail.
-	var acknowledged sync.Map // the last number, by source
+// killDuringPushes returns the number of each source's last acknowledged push. Each
+// writer adds a source and refreshes another, in turn. Only the leader's may fail.
+func killDuringPushes(t *testing.T, leader *process, survivors []*process) *sync.Map {
+	acknowledged := new(sync.Map)
 	var pushes atomic.Int64
 	var stop atomic.Bool
 	var writers sync.WaitGroup
@@ -76,7 +67,21 @@ func TestKillingTheLeaderLosesNothing(t *testing.T) {
 	servertest.Eventually(t, "pushes go on", func() bool { return pushes.Load() > atKill+40 || t.Failed() })
 	stop.Store(true)
 	writers.Wait()
+	return acknowledged
+}
 
+func TestKillingTheLeaderLosesNothing(t *testing.T) {
+	t.Parallel()
+	cluster := startCluster(t)
+	leader, survivors := leaderOf(t, cluster)
+	for i := range 6 {
+		site := examplegrid.NewSite(i, 0)
+		if _, err := cluster[i%3].client.Push(t.Context(), site.Name, bytes.NewReader(site.LDIF())); err != nil {
+			t.Fatal(err)
+		}
+	}
+
+	acknowledged := killDuringPushes(t, leader, survivors)
 	want := answers(t, survivors[0], true)
 	stored := map[string]float64{}
 	for _, target := range want.Targets {

@@ -27,7 +27,8 @@ func TestImportsFollowTheArchitecturePage(t *testing.T) {
 	const module = "github.com/gluedex/gluedex/"
 	rowOf := func(pkg string) int {
 		name := strings.TrimPrefix(strings.TrimPrefix(pkg, module), "internal/")
-		for ; name != "." && rows[name] == 0; name = path.Dir(name) {
+		for name != "." && rows[name] == 0 {
+			name = path.Dir(name)
 		}
 		if rows[name] == 0 {
 			t.Fatalf("docs/architecture.md does not place %s", pkg)

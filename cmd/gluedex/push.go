@@ -65,13 +65,14 @@ func (p *pusher) run(cmd *cobra.Command, c *client.Client, args []string) error 
 	for _, in := range inputs {
 		bar.Describe(in.source)
 		report, err := p.push(cmd, c, in, bar)
-		if err == nil {
-			result.Sources, sources = append(result.Sources, report), append(sources, report.Source)
-		} else if isFaultOfFile(err) {
-			result.Failed = append(result.Failed, failedPush{in.path, err.Error()})
-		} else {
+		if err != nil && !isFaultOfFile(err) {
 			stopped = fmt.Errorf("%s was not pushed, nor any file after it:\n%w", in.path, err)
 			break
+		}
+		if err != nil {
+			result.Failed = append(result.Failed, failedPush{in.path, err.Error()})
+		} else {
+			result.Sources, sources = append(result.Sources, report), append(sources, report.Source)
 		}
 	}
 	_ = bar.Finish() // it only draws

@@ -28,7 +28,10 @@ func site(t *testing.T, name string, queues int, software ...string) func(func(*
 		t.Fatal(err)
 	}
 	return func(yield func(*glue.Target) bool) {
-		for i := 0; i < len(d.Targets) && yield(&d.Targets[i]); i++ {
+		for i := range d.Targets {
+			if !yield(&d.Targets[i]) {
+				return
+			}
 		}
 	}
 }

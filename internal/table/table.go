@@ -69,7 +69,7 @@ func (t *Table) WriteCSV(w io.Writer) error {
 		record := make([]string, len(row))
 		for i, cell := range row {
 			record[i] = Printable(plain(cell))
-			if start := strings.TrimSpace(record[i]); !isNumber(cell) && start != "" && strings.Contains("=+-@", start[:1]) {
+			if !isNumber(cell) && strings.IndexAny(strings.TrimSpace(record[i]), "=+-@") == 0 {
 				record[i] = "'" + record[i] // which a spreadsheet takes to mean text
 			}
 		}
