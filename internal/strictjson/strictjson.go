@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"reflect"
 	"strconv"
 	"strings"
@@ -16,18 +17,45 @@ import (
 )
 
 // Unmarshal reads one JSON value in any encoding that [charset.Decode] takes.
-// A key that into has no field for is an error.
+// A key that into has no field for is an error. A whole number may be written as 60.0 or 6e1.
 func Unmarshal(data []byte, into any) error {
 	text := charset.Decode(data)
-	d := json.NewDecoder(strings.NewReader(text))
-	d.DisallowUnknownFields()
-	if err := d.Decode(into); err != nil {
+	end, err := decode(text, into)
+	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && strings.HasPrefix(e.Value, "number ") {
+		text = plainWholeNumbers(text)
+		end, err = decode(text, into)
+	}
+	if err != nil {
 		return explain(err, text, reflect.TypeOf(into))
 	}
-	if end := int(d.InputOffset()); strings.TrimSpace(text[end:]) != "" {
+	if strings.TrimSpace(text[end:]) != "" {
 		return fmt.Errorf("%s: there is more after the JSON value", position(text, len(text)-len(strings.TrimLeft(text[end:], " \t\r\n"))+1))
 	}
 	return nil
+}
+
+func decode(text string, into any) (end int, err error) {
+	d := json.NewDecoder(strings.NewReader(text))
+	d.DisallowUnknownFields()
+	err = d.Decode(into)
+	return int(d.InputOffset()), err
+}
+
+// plainWholeNumbers writes whole numbers as encoding/json wants them. Spaces keep what follows in its column.
+func plainWholeNumbers(text string) string {
+	const exact = 1 << 53
+	var out strings.Builder
+	d, copied := json.NewDecoder(strings.NewReader(text)), 0
+	d.UseNumber()
+	for token, err := d.Token(); err == nil; token, err = d.Token() {
+		number, _ := token.(json.Number)
+		if x, err := number.Float64(); err == nil && x == math.Trunc(x) && math.Abs(x) < exact {
+			end := int(d.InputOffset())
+			fmt.Fprintf(&out, "%s%-*d", text[copied:end-len(number)], min(len(number), 100), int64(x))
+			copied = end
+		}
+	}
+	return out.String() + text[copied:]
 }
 
 func explain(err error, text string, into reflect.Type) error {

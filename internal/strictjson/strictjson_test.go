@@ -1,6 +1,7 @@
 package strictjson
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -28,5 +29,27 @@ func TestErrorsNameCauseAndPlace(t *testing.T) {
 	}
 	if err := Unmarshal([]byte("{\"NAME\": \"Gen\xe8ve\"}\r\n"), &into); err != nil || into.Name != "Genève" {
 		t.Errorf("Latin-1 gave %q, %v", into.Name, err)
+	}
+}
+
+func TestWholeNumbersMayHaveAFraction(t *testing.T) {
+	var into struct {
+		Name   string
+		Counts []int
+		Rate   float64
+	}
+	err := Unmarshal([]byte(`{"name": "\"1.0", "counts": [60.0,1e3, -2.00, 2.5E+1, 7], "rate": 0.5}`), &into)
+	if got := fmt.Sprint(into); err != nil || got != `{"1.0 [60 1000 -2 25 7] 0.5}` {
+		t.Errorf("got %s, %v", got, err)
+	}
+	for text, want := range map[string]string{
+		`{"counts": [1.0, 1.5]}`:   "column 20: Counts must be a whole number, not 1.5",
+		`{"counts": [1e30]}`:       "not 1e30",
+		`{"counts": [1.0], "x":1}`: `there is no key "x"`,
+		`{"counts": [1.0]} 2.0`:    "there is more",
+	} {
+		if err := Unmarshal([]byte(text), &into); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gave %v, want %q in it", text, err, want)
+		}
 	}
 }
