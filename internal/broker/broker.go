@@ -129,13 +129,8 @@ func (r *Request) rules() *experience.Rules { return cmp.Or(r.Rules, &experience
 
 func (r *Request) query(grid Grid, filterName string) (q index.Query, err error) {
 	q = index.Query{Identity: glue.NewIdentity(r.VO, r.FQANs), Limit: r.Limit, Now: r.Now, Deadline: r.Deadline}
-	for _, fqan := range r.FQANs {
-		if !strings.HasPrefix(strings.TrimSpace(fqan), "/") {
-			return q, refusal.Malformed.Errorf("fqans: %.100q is not an FQAN such as /atlas/Role=production", fqan)
-		}
-	}
-	if strings.ContainsAny(q.Identity.VO(), "/:, ") {
-		return q, refusal.Malformed.Errorf("vo: %.100q is not the bare name of one VO, such as atlas", r.VO)
+	if err := r.checkIdentity(q.Identity.VO()); err != nil {
+		return q, err
 	}
 	switch strings.ToLower(r.Distinct) {
 	case "":
@@ -151,6 +146,22 @@ func (r *Request) query(grid Grid, filterName string) (q index.Query, err error)
 	}
 	q.Rank, err = compile(grid, "rank", r.Rank)
 	return q, err
+}
+
+// checkIdentity refuses an identity that rules would misjudge. One VO's name with another's FQAN would get past a DENY.
+func (r *Request) checkIdentity(vo string) error {
+	for i, fqan := range r.FQANs {
+		switch own := glue.NewIdentity("", r.FQANs[i:]).VO(); {
+		case !strings.HasPrefix(strings.TrimSpace(fqan), "/") || own == "" || strings.Contains(own, "="):
+			return refusal.Malformed.Errorf("fqans: %.100q is not an FQAN such as /atlas/Role=production", fqan)
+		case i == 0 && own != vo:
+			return refusal.Malformed.Errorf("fqans: the first, %.100q, does not belong to the vo %.100q", fqan, r.VO)
+		}
+	}
+	if strings.ContainsAny(vo, "/:, ") {
+		return refusal.Malformed.Errorf("vo: %.100q is not the bare name of one VO, such as atlas", r.VO)
+	}
+	return nil
 }
 
 func explainCost(err error) error {

@@ -58,7 +58,8 @@ func Place(ctx context.Context, grid Grid, r Request, jobs int) (Placement, erro
 	err = c.enter(ctx, grid, m.query, func(e entrant) cost {
 		if o := byKey[e.queue().key]; o == nil {
 			o = &opening{entrant: e, place: -1}
-			queues, byKey[e.queue().key] = append(queues, o), o
+			byKey[e.queue().key] = o
+			queues = append(queues, o)
 		} else if compareEntrants(e, o.entrant) < 0 {
 			o.entrant = e
 		}
