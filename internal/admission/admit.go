@@ -3,12 +3,14 @@ package admission
 import (
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/gluedex/gluedex/glue"
 	"github.com/gluedex/gluedex/internal/broker"
 	"github.com/gluedex/gluedex/internal/calendar"
 	"github.com/gluedex/gluedex/internal/refusal"
+	"github.com/gluedex/gluedex/query"
 )
 
 // Request asks for a job to be delivered by a deadline. The match has the job and the time.
@@ -41,6 +43,7 @@ func Admit(ctx context.Context, grid broker.Grid, booked *calendar.Calendar, r R
 	offer, found := Decide(NewSurvey(grid.Targets()), booked, candidates, terms, r.Match.Now)
 	switch {
 	case found:
+		offer.Walltime = r.walltime(deliveries[slices.IndexFunc(deliveries, func(d broker.Delivery) bool { return d.Target == offer.Target })])
 		return offer, nil
 	case len(deliveries) == 0:
 		return offer, refusal.Unusable.Errorf("no target would take the job, whatever the deadline; a match with the policy ttd and explain says why")
@@ -48,5 +51,18 @@ func Admit(ctx context.Context, grid broker.Grid, booked *calendar.Calendar, r R
 		return offer, refusal.Unusable.Errorf("the job's delivery cannot be predicted on any target that matches: " +
 			"it takes job.runtimes with a benchmark that the target has, or job.walltime_s, and a target whose wait or load is known")
 	}
-	return offer, refusal.Unusable.Errorf("no target that matches is known to have job.slots in its cluster, and to be free of downtime until the job would end")
+	return offer, refusal.Unusable.Errorf("no target that matches is known to have job.slots, and to be free of downtime until the job would end")
+}
+
+// walltime is the limit to ask for. A predicted one gets the margin, as far as the queue
+// allows, or a job would be killed in time that was set aside for it. The job's own stays as it is.
+func (c Class) walltime(d broker.Delivery) float64 {
+	if d.RunOrigin == broker.Walltime {
+		return d.Walltime
+	}
+	seconds := c.stretch(d.Walltime).Seconds()
+	if limit := maxWalltimeField.Value(d.Target, time.Time{}); limit.Kind() == query.Integer {
+		return min(seconds, limit.Float())
+	}
+	return seconds
 }

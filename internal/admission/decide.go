@@ -59,6 +59,9 @@ type Offer struct {
 func Decide(grid *Survey, booked *calendar.Calendar, candidates []Candidate, terms Terms, now time.Time) (best Offer, found bool) {
 	now = now.UTC().Add(time.Second - 1).Truncate(time.Second) // batch systems count whole seconds
 	for _, c := range candidates {
+		if _, tooSmall := Exceeds(c.Target, terms.Slots); tooSmall {
+			continue
+		}
 		running := c.Run
 		if terms.Guaranteed {
 			running = max(c.Run, c.Walltime) // or the job would not fit its own reservation

@@ -14,6 +14,7 @@ import (
 var (
 	clusterField, _      = glue.LookupField("cluster")
 	totalSlotsField, _   = glue.LookupField("total_slots")
+	maxWalltimeField, _  = glue.LookupField("max_walltime_s")
 	statusField, _       = glue.LookupField("status")
 	nextDowntimeField, _ = glue.LookupField("next_downtime_s")
 )
@@ -61,6 +62,15 @@ func (s *Survey) Capacity(cluster string) (slots int, known bool) {
 
 // Cluster returns the name under which the calendar counts a target's slots.
 func Cluster(t *glue.Target) string { return clusterField.Value(t, time.Time{}).Text() }
+
+// Exceeds reports whether slots are more than the target itself has, as a partition may be smaller than its cluster.
+func Exceeds(t *glue.Target, slots int) (own int, exceeds bool) {
+	total := totalSlotsField.Value(t, time.Time{})
+	if total.Kind() != query.Integer {
+		return 0, false
+	}
+	return int(total.Int()), int64(slots) > total.Int()
+}
 
 // Trouble says why a target cannot be counted on from start to end, or is empty.
 func (s *Survey) Trouble(target string, start, end time.Time) string {

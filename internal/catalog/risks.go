@@ -39,11 +39,14 @@ func (k Risks) ofPart(p Part, start, end time.Time) string {
 		return trouble
 	}
 	capacity, known := k.grid.Capacity(p.Cluster)
+	own, exceeds := admission.Exceeds(k.grid.Target(p.Target), p.Slots)
 	switch booked := k.view.Calendar().Peak(p.Cluster, start, end); {
 	case !known:
 		return "the cluster's capacity is no longer known"
 	case booked > capacity:
 		return fmt.Sprintf("the cluster has shrunk to %d slots, and %d are booked", capacity, booked)
+	case exceeds:
+		return fmt.Sprintf("the target has shrunk to %d slots", own)
 	case p.Refused != "":
 		return "the site has refused to place it: " + p.Refused
 	}

@@ -116,6 +116,9 @@ func (r *ReservationRequest) resolve(grid *admission.Survey, who glue.Identity) 
 		if want.Slots > capacity-asked[cluster] {
 			return nil, refusal.Unusable.Errorf("%sslots: the cluster %s has only %d in all", at, cluster, capacity)
 		}
+		if own, exceeds := admission.Exceeds(t, want.Slots); exceeds {
+			return nil, refusal.Unusable.Errorf("%sslots: the target %s has only %d of its cluster's %d", at, t.ID(), own, capacity)
+		}
 		asked[cluster], seen[t] = asked[cluster]+want.Slots, true
 		parts = append(parts, catalog.Part{Venue: venueOf(t), Cluster: cluster, Capacity: capacity, Slots: want.Slots})
 	}
