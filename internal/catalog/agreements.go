@@ -71,6 +71,15 @@ func (v *View) Agreements() []*Agreement { return v.tables.Bookings.Agreements }
 // Open reports whether the agreement is still to be settled.
 func (a *Agreement) Open() bool { return a.Closed.IsZero() }
 
+// Venues returns where the agreement is, and then where it has been.
+func (a *Agreement) Venues() []Venue {
+	venues := []Venue{a.Plan.Venue}
+	for _, d := range a.Left {
+		venues = append(venues, d.Venue)
+	}
+	return venues
+}
+
 func (a *Agreement) key() string                { return a.ID }
 func (a *Agreement) closedAt() time.Time        { return a.Closed }
 func (a *Agreement) overdue(now time.Time) bool { return a.Open() && now.After(a.Deadline) }

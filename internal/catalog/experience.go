@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/gluedex/gluedex/internal/experience"
@@ -63,13 +65,19 @@ type JobOutcome struct {
 func (*ReportOutcomes) kind() string { return "report-outcomes" }
 
 func (r *ReportOutcomes) apply(d *draft, now time.Time) (any, error) {
-	counted := 0
+	state, counted := &d.next.tables.Experience, 0
+	for _, target := range slices.Sorted(maps.Keys(r.Places)) {
+		state.Remember(target, r.Places[target], now, &r.Rules)
+	}
 	for _, o := range r.Outcomes {
-		if !d.next.tables.Experience.Report(o.Outcome, r.Places[o.Target], now, &r.Rules) {
-			continue
+		news := state.Report(o.Outcome, r.Places[o.Target], now, &r.Rules)
+		if news {
+			counted++
 		}
-		// Neither a start nor a user's own cancellation says how a site keeps its word.
-		if counted++; o.Agreement != "" && o.Event != reputation.Started && o.Event != reputation.Cancelled {
+		switch {
+		case o.Agreement == "":
+		case o.Event == reputation.Started || o.Event == reputation.Cancelled: // neither says how a site keeps its word
+		case news || o.Event == reputation.Succeeded: // which may first have come without its agreement, and settles only once
 			d.settle(o.Agreement, o.Target, string(o.Event), now)
 		}
 	}

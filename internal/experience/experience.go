@@ -25,6 +25,8 @@ type State struct {
 	// Timings are by application and kind of node, and for all kinds together under "".
 	Timings history.Bounded[Pair, forecast.Timings] `json:"timings,omitzero"`
 	Ledger  reputation.Ledger                       `json:"ledger,omitzero"`
+	// Places are the targets of outcomes, by ID, so that a job can end on one that has gone.
+	Places history.Bounded[string, Place] `json:"places,omitzero"`
 }
 
 // Pair is a key of two names, the first of which has no line break.
@@ -89,7 +91,9 @@ func (s *State) Report(o Outcome, place Place, now time.Time, rules *Learning) b
 	}
 	if news && o.Event == reputation.Succeeded && o.RunS > 0 && o.Application != "" {
 		timing := forecast.Timing{Seconds: o.RunS, Estimate: o.EstimateS, At: now.Unix()}
-		s.time(Pair{o.Application, place.Nodes}, timing, now, rules)
+		if place.Nodes != "" {
+			s.time(Pair{o.Application, place.Nodes}, timing, now, rules)
+		}
 		if o.EstimateS == 0 {
 			timing.Scores = place.Scores
 		}
@@ -101,6 +105,11 @@ func (s *State) Report(o Outcome, place Place, now time.Time, rules *Learning) b
 func (s *State) time(key Pair, t forecast.Timing, now time.Time, rules *Learning) {
 	timings, _ := s.Timings.Get(key)
 	s.Timings = s.Timings.With(key, timings.With(t), now, rules.measurements())
+}
+
+// Remember keeps what a target was like, for as long as an idle run is kept.
+func (s *State) Remember(target string, place Place, now time.Time, rules *Learning) {
+	s.Places = s.Places.With(target, place, now, rules.ledger().Runs)
 }
 
 // Run returns a run. One that is not found has seen nothing, and can be used as such.
@@ -116,11 +125,12 @@ func (s *State) SetFactor(run string, factor float64, now time.Time, rules *Lear
 // Due reports whether [State.Expire] has anything to do.
 func (s *State) Due(now time.Time, rules *Learning) bool {
 	return s.Links.Due(now, rules.Keep) || s.Waits.Due(now, rules.Keep) || s.Timings.Due(now, rules.Keep) ||
-		s.Ledger.Runs.Due(now, rules.Keep) || s.Ledger.Jobs.Due(now, rules.ledger().Jobs.Age)
+		s.Places.Due(now, rules.Keep) || s.Ledger.Runs.Due(now, rules.Keep) || s.Ledger.Jobs.Due(now, rules.ledger().Jobs.Age)
 }
 
 // Expire frees the memory of histories that nothing is added to. Readers ignore what is too old in any case.
 func (s *State) Expire(now time.Time, rules *Learning) {
 	s.Links, s.Waits, s.Timings = s.Links.Aged(now, rules.Keep), s.Waits.Aged(now, rules.Keep), s.Timings.Aged(now, rules.Keep)
+	s.Places = s.Places.Aged(now, rules.Keep)
 	s.Ledger.Runs, s.Ledger.Jobs = s.Ledger.Runs.Aged(now, rules.Keep), s.Ledger.Jobs.Aged(now, rules.ledger().Jobs.Age)
 }

@@ -1,6 +1,8 @@
 package experience
 
 import (
+	"cmp"
+	"strings"
 	"time"
 
 	"github.com/gluedex/gluedex/glue"
@@ -11,10 +13,13 @@ import (
 // Place is what an outcome needs to know of its target. Targets are derived, so a command carries it.
 type Place struct {
 	reputation.Place
-	// Nodes is the kind of node, from [NodesOf], and Scores are its benchmarks.
+	// Nodes is the kind of node, from [NodesOf], or empty if that is unknown. Scores are its benchmarks.
 	Nodes  string           `json:"nodes"`
 	Scores []forecast.Score `json:"scores,omitempty"`
 }
+
+// Weight is the room that a place takes.
+func (Place) Weight() int { return 1 }
 
 var (
 	hostField, _    = glue.LookupField("host")
@@ -30,6 +35,12 @@ func PlaceOf(t *glue.Target) Place {
 		Key: t.QueueKey(), Site: t.Site(), Host: hostField.Value(t, never).Text(), Queue: queueField.Value(t, never).Text(),
 		Slots: slotsField.Value(t, never).Float(),
 	}}
+}
+
+// PlaceNamed describes a target of which only these names are left. It has the key that [PlaceOf] gave.
+func PlaceNamed(site, host, queue string) Place {
+	key := strings.ToLower(cmp.Or(host, " "+site) + "/" + queue)
+	return Place{Place: reputation.Place{Key: key, Site: site, Host: host, Queue: queue}}
 }
 
 // ScoresOf returns a target's benchmarks.

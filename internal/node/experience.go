@@ -3,6 +3,8 @@ package node
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -55,20 +57,42 @@ func (n *Node) resolveOutcomes(ctx context.Context, fresh Freshness, outcomes []
 	change := &catalog.ReportOutcomes{Outcomes: outcomes, Places: map[string]experience.Place{}, Rules: n.Rules().Learning}
 	for i := range outcomes {
 		o := &outcomes[i]
-		if o.Agreement != "" && view.Agreement(o.Agreement) == nil {
-			return nil, refusal.Unusable.Errorf("outcome %d: agreement: there is none with the id %.100q", i+1, o.Agreement)
-		}
 		o.Target = strings.ToLower(strings.TrimSpace(o.Target))
-		if _, done := change.Places[o.Target]; done {
-			continue
+		if err := resolveOutcome(ctx, view, o, change.Places); err != nil {
+			return nil, refusal.Unusable.Errorf("outcome %d: %v", i+1, err)
 		}
-		t := broker.Find(ctx, view, o.Target)
-		if t == nil {
-			return nil, refusal.Unusable.Errorf("outcome %d: target: there is none with the id %.100q", i+1, o.Target)
-		}
-		change.Places[o.Target] = experience.PlaceOf(t)
 	}
 	return change, nil
+}
+
+// resolveOutcome adds an outcome's target to places. A job outlives what its site
+// publishes, so a target that has gone is known by earlier outcomes, or by the agreement.
+func resolveOutcome(ctx context.Context, view *catalog.View, o *catalog.JobOutcome, places map[string]experience.Place) error {
+	var venues []catalog.Venue
+	if a := view.Agreement(o.Agreement); a != nil {
+		venues = a.Venues()
+	} else if o.Agreement != "" {
+		return fmt.Errorf("agreement: there is none with the id %.100q", o.Agreement)
+	}
+	agreed := slices.IndexFunc(venues, func(v catalog.Venue) bool { return v.Target == o.Target })
+	place, known := places[o.Target]
+	if !known {
+		if t := broker.Find(ctx, view, o.Target); t != nil {
+			place, known = experience.PlaceOf(t), true
+		} else {
+			place, known = view.Experience().Places.Get(o.Target)
+		}
+	}
+	switch {
+	case !known && agreed < 0:
+		return fmt.Errorf("target: there is none with the id %.100q", o.Target)
+	case !known:
+		place = experience.PlaceNamed(venues[agreed].Site, venues[agreed].Host, venues[agreed].Queue)
+	case venues != nil && agreed < 0 && !strings.EqualFold(place.Site, venues[0].Site): // or the wrong site would answer for it
+		return fmt.Errorf("target: %s is at %s, and the agreement is with %s; report it without the agreement", o.Target, place.Site, venues[0].Site)
+	}
+	places[o.Target] = place
+	return nil
 }
 
 // SetRun sets the factor of a run's limits, and returns the revision that shows it.

@@ -121,9 +121,9 @@ func (n *Node) move(ctx context.Context, id string) error {
 		return err
 	}
 	siteOf := func(v catalog.Venue) string { return strings.ToLower(cmp.Or(v.Site, v.Source)) }
-	left := map[string]bool{siteOf(a.Plan.Venue): true}
-	for _, d := range a.Left {
-		left[siteOf(d.Venue)] = true
+	left := map[string]bool{}
+	for _, v := range a.Venues() {
+		left[siteOf(v)] = true
 	}
 	change := &catalog.MoveAgreement{ID: id, Moves: len(a.Left), Reason: risk}
 	if change.Plan, change.Reserve, err = n.plan(ctx, a, match, func(t *glue.Target) bool { return left[siteOf(venueOf(t))] }); err != nil {
