@@ -43,7 +43,7 @@ SCENARIO is a YAML file, or one that is built in: ` + strings.Join(scenario.Buil
 The same seed gives the same output.`,
 		Example: `  gluedex sim blast --report out
   gluedex sim show sla > mine.yaml && gluedex sim mine.yaml --runs 20
-  gluedex sim replay --trace jobs.swf.gz --server http://127.0.0.1:2180 --load 0.95`,
+  gluedex sim replay --trace jobs.swf.gz --server http://127.0.0.1:2180 --load 0.9`,
 		Args: oneArgument("a scenario: a file, or one of " + strings.Join(scenario.Builtin(), ", ")),
 		RunE: s.run,
 	}
@@ -103,11 +103,14 @@ func (s *simulator) run(cmd *cobra.Command, args []string) error {
 }
 
 func (s *simulator) prepare(cmd *cobra.Command, name string) (*sim.Experiment, error) {
-	play, err := s.grid.readScenario(cmd, name)
+	play, err := readScenario(name)
 	if err != nil {
 		return nil, err
 	}
 	if err := s.override(cmd, play); err != nil {
+		return nil, err
+	}
+	if err := s.grid.replaceSites(cmd, play); err != nil {
 		return nil, err
 	}
 	if err := play.Check(); err != nil {

@@ -66,6 +66,7 @@ func TestSimTakesRealGridsAndTraces(t *testing.T) {
 	}
 	edited := simFile(t, "mine.yaml", gluedex(t, "sim", "show", "replay", "--grid", soundGrid).expect(t, 0).stdout)
 	gluedex(t, "sim", edited, "--trace", trace, "--csv").expect(t, 0, fromFile.stdout)
+	gluedex(t, "sim", "sla", "--grid", soundGrid, "--jobs", "5", "--runs", "1", "--policy", "ttd").expect(t, 0, "local load is cut")
 	gluedex(t, "sim", "forecast", trace).expect(t, 0, "70 had enough history", "held for 100.0 % of the 21 jobs", "median of 5")
 
 	gluedex(t, "sim", "replay").expect(t, 1, "--trace FILE")

@@ -56,7 +56,10 @@ func simShowCommand() *cobra.Command {
 
 // text keeps a scenario's comments unless its sites are replaced.
 func (g *simGrid) text(cmd *cobra.Command, name string) ([]byte, error) {
-	play, err := g.readScenario(cmd, name)
+	play, err := readScenario(name)
+	if err == nil {
+		err = g.replaceSites(cmd, play)
+	}
 	switch {
 	case err != nil:
 		return nil, err
@@ -66,7 +69,7 @@ func (g *simGrid) text(cmd *cobra.Command, name string) ([]byte, error) {
 	return scenario.Text(name)
 }
 
-func (g *simGrid) readScenario(cmd *cobra.Command, name string) (*scenario.Scenario, error) {
+func readScenario(name string) (*scenario.Scenario, error) {
 	text, err := scenario.Text(name)
 	if err != nil {
 		return nil, err
@@ -75,8 +78,12 @@ func (g *simGrid) readScenario(cmd *cobra.Command, name string) (*scenario.Scena
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
+	return play, nil
+}
+
+func (g *simGrid) replaceSites(cmd *cobra.Command, play *scenario.Scenario) error {
 	if !g.given() {
-		return play, nil
+		return nil
 	}
 	read := g.fileTargets
 	if g.servers != nil {
@@ -84,13 +91,13 @@ func (g *simGrid) readScenario(cmd *cobra.Command, name string) (*scenario.Scena
 	}
 	targets, err := read(cmd)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	remarks, err := play.UseGrid(targets)
 	for _, text := range remarks {
 		remark(cmd, "%s", text)
 	}
-	return play, err
+	return err
 }
 
 func (g *simGrid) servedTargets(cmd *cobra.Command) ([]wire.Target, error) {

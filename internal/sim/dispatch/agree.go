@@ -26,12 +26,13 @@ func agree(reservations bool) func(*Dispatcher, *Job, broker.Request) (Placement
 		if terms.Avoid = nil; err != nil && j.Attempt > 0 {
 			offer, err = admission.Admit(context.Background(), &d.grid, &d.calendar, terms)
 		}
+		noOffer := err != nil && refusal.ReasonOf(err) == refusal.Unusable
 		switch {
-		case err != nil && refusal.ReasonOf(err) != refusal.Unusable:
+		case err != nil && !noOffer:
 			return Placement{}, err
 		case j.Attempt == 0 && !offer.Admitted: // once admitted, a job is run again even if it will be late
 			return Placement{Verdict: Refuse}, nil
-		case err != nil:
+		case noOffer:
 			return Placement{Verdict: Unmatched}, nil
 		case terms.Guaranteed:
 			d.calendar.Add(offer.Booking)

@@ -62,10 +62,31 @@ func (s *Scenario) UseGrid(targets []wire.Target) (remarks []string, err error) 
 			remarks = append(remarks, fmt.Sprintf("clusters %s: %d", what, n))
 		}
 	}
+	if factor := s.makeRoom(); factor < 1 {
+		remarks = append(remarks, fmt.Sprintf("local load is cut to %.0f %% of what is published, to leave room within the scenario's load", 100*factor))
+	}
 	note(sizeless, "left out, for an unknown total_slots")
 	note(scoreless, "with no hs06, which run at the median speed and publish no scores")
 	note(loadless, "of unknown load, which get no local work")
 	return remarks, nil
+}
+
+// makeRoom scales local work down to half of the lowest load that the scenario asks for, and returns the factor.
+func (s *Scenario) makeRoom() float64 {
+	loads := slices.DeleteFunc(append([]float64{s.Load}, s.Vary.Load...), func(load float64) bool { return load == 0 })
+	var local, all float64
+	for _, site := range s.Sites {
+		capacity := float64(site.Slots) * site.Speed.CPU
+		local, all = local+site.LocalLoad*capacity, all+capacity
+	}
+	if len(loads) == 0 || local <= slices.Min(loads)/2*all {
+		return 1
+	}
+	factor := slices.Min(loads) / 2 * all / local
+	for i := range s.Sites {
+		s.Sites[i].LocalLoad = round(s.Sites[i].LocalLoad * factor)
+	}
+	return factor
 }
 
 func gather(targets []wire.Target) (clusters map[string]*cluster, all *cluster) {
