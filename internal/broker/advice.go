@@ -3,6 +3,7 @@ package broker
 import (
 	"context"
 	"math"
+	"strings"
 
 	"github.com/gluedex/gluedex/glue"
 	"github.com/gluedex/gluedex/index"
@@ -22,14 +23,19 @@ type Advice struct {
 // advise compares what is left where the job is, with its input in place, to starting again elsewhere.
 func advise(ctx context.Context, grid Grid, r *Request, q index.Query, elsewhere predictive) (*Advice, error) {
 	here := Find(ctx, grid, r.Job.Current.Target)
-	if here == nil {
+	// A target that has gone is still known if an outcome has named it.
+	past, known := grid.Experience().Places.Get(strings.ToLower(strings.TrimSpace(r.Job.Current.Target)))
+	ownQueue := past.Key
+	if here != nil {
+		ownQueue = here.QueueKey()
+	} else if !known {
 		return nil, refusal.Unusable.Errorf("job.current.target: there is no target with the id %.100q", r.Job.Current.Target)
 	}
 	c, err := elsewhere.contest(grid, r)
 	if err != nil {
 		return nil, err
 	}
-	best, ownQueue := entrant{cost: unbeaten}, here.QueueKey()
+	best := entrant{cost: unbeaten}
 	err = c.enter(ctx, grid, q, func(e entrant) cost {
 		if e.queue().key != ownQueue && (best.target == nil || compareEntrants(e, best) < 0) {
 			best = e
@@ -37,16 +43,19 @@ func advise(ctx context.Context, grid Grid, r *Request, q index.Query, elsewhere
 		return best.cost
 	})
 	a := &Advice{To: best.target, Saves: math.NaN()}
-	stay := c.delivery(c.candidateOf(here))
 	switch {
 	case best.target == nil:
 		a.Reason = "no other queue would take the job"
+	case here == nil:
+		a.Move, a.Reason = true, "the job's target is no longer published"
 	case !here.Serving() || here.InDowntime(r.Now):
 		a.Move, a.Reason = true, "the job's target is stale, critical, in downtime or not in production"
-	case stay.Walltime > numberOf(maxWalltimeField, here):
-		a.Move, a.Reason = true, "the job would pass the walltime limit of its target"
 	default:
-		c.weighMove(a, stay, c.delivery(best.candidate))
+		if stay := c.delivery(c.candidateOf(here)); stay.Walltime > numberOf(maxWalltimeField, here) {
+			a.Move, a.Reason = true, "the job would pass the walltime limit of its target"
+		} else {
+			c.weighMove(a, stay, c.delivery(best.candidate))
+		}
 	}
 	return a, err
 }
