@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/internal/criteria"
 	"github.com/gluedex/gluedex/internal/job"
 	"github.com/gluedex/gluedex/query"
 )
@@ -40,7 +41,7 @@ func isGang(e *query.Expr) bool {
 // resolveGangs returns e, or a copy that has no gang match in it.
 func (c *jobCompiler) resolveGangs(e *query.Expr) (*query.Expr, error) {
 	if !isGang(e) {
-		return mapArgs(e, c.resolveGangs)
+		return criteria.MapArgs(e, c.resolveGangs)
 	}
 	if done := c.gangs.resolved[e]; done != nil {
 		return done, nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gluedex/gluedex/glue"
 	"github.com/gluedex/gluedex/index"
+	"github.com/gluedex/gluedex/internal/criteria"
 	"github.com/gluedex/gluedex/internal/job"
 	"github.com/gluedex/gluedex/query"
 )
@@ -127,7 +128,7 @@ func (c *jobCompiler) bind(e *query.Expr) (*query.Expr, error) {
 	if e, err = query.Bind(e, c.ad); err != nil {
 		return nil, c.locate(err)
 	}
-	return c.resolveNames(e)
+	return criteria.MapFields(e, c.resolveName)
 }
 
 // locate gives an error of [query.Bind] its line and column.
@@ -140,15 +141,8 @@ func (c *jobCompiler) locate(err error) error {
 	return c.job.Errorf(pos, "%s", cause)
 }
 
-// resolveNames puts in what the language's own names mean, and undefined for unknown ones.
-func (c *jobCompiler) resolveNames(e *query.Expr) (*query.Expr, error) {
-	if e.Op != query.OpField {
-		e, err := mapArgs(e, c.resolveNames)
-		if err == nil && (e.Op == query.OpEq || e.Op == query.OpNe) {
-			e = respell(e)
-		}
-		return e, err
-	}
+// resolveName puts in what one of the language's own names means, and undefined for an unknown one.
+func (c *jobCompiler) resolveName(e *query.Expr) (*query.Expr, error) {
 	if meaning := c.job.Aliases[e.Name]; meaning != nil {
 		return meaning, nil
 	}

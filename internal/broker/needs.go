@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gluedex/gluedex/internal/criteria"
 	"github.com/gluedex/gluedex/internal/job"
 	"github.com/gluedex/gluedex/query"
 )
@@ -38,7 +39,7 @@ func (c *jobCompiler) addNeeds() error {
 			e, err = query.Bind(e, nil)
 		}
 		if err == nil {
-			e, err = c.resolveNames(e)
+			e, err = criteria.MapFields(e, c.resolveName)
 		}
 		if err != nil {
 			return fmt.Errorf("the need for %.100s: %w", n.text, err)

@@ -1,9 +1,10 @@
-// Package criteria readies the expressions that are evaluated outside the index:
-// those of overrides, and those about storage and services.
+// Package criteria readies a user's expressions for evaluation: it has their names
+// checked, and gives their comparisons our spellings.
 package criteria
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gluedex/gluedex/glue"
@@ -11,21 +12,32 @@ import (
 	"github.com/gluedex/gluedex/query"
 )
 
-// maxNames is the limit that expressions about targets have.
-const maxNames = 48
+// MaxNames bounds the columns that one expression can have built.
+const MaxNames = 48
 
-// Compile parses and binds an expression, and returns nil for a blank one. check
-// is given each name as it was written. Errors start with the option that held the text.
+// Resolver returns a field, or what stands in its place, or says why its name will not do.
+// It need check a name only where that first appears.
+type Resolver func(field *query.Expr, first bool) (*query.Expr, error)
+
+// Compile is [CompileWith] for a check of each name as it was written.
 func Compile(option, text string, check func(name string) error) (*query.Expr, error) {
+	return CompileWith(option, text, func(field *query.Expr, first bool) (*query.Expr, error) {
+		if !first {
+			return field, nil
+		}
+		return field, check(field.Value.Text())
+	})
+}
+
+// CompileWith parses and binds an expression, and returns nil for a blank one.
+// Errors start with the option that held the text.
+func CompileWith(option, text string, resolve Resolver) (*query.Expr, error) {
 	if strings.TrimSpace(text) == "" {
 		return nil, nil
 	}
 	e, err := query.Parse(text)
 	if err == nil {
-		e, err = query.Bind(e, nil)
-	}
-	if err == nil {
-		err = prepare(e, map[string]bool{}, check)
+		e, err = Bind(e, resolve)
 	}
 	if err != nil {
 		return nil, refusal.Malformed.Errorf("%s: %v", option, err)
@@ -33,35 +45,79 @@ func Compile(option, text string, check func(name string) error) (*query.Expr, e
 	return e, nil
 }
 
-// prepare checks the names in a tree that nobody else holds, and gives its comparisons our spellings.
-func prepare(e *query.Expr, seen map[string]bool, check func(string) error) error {
-	if e.Op == query.OpField && !seen[e.Name] {
-		if seen[e.Name] = true; len(seen) > maxNames {
-			return fmt.Errorf("it names more than %d different fields", maxNames)
-		}
-		if err := check(e.Value.Text()); err != nil {
-			return fmt.Errorf("position %d: %w", e.Pos+1, err)
-		}
+// Bind readies a parsed tree, which stays as it is.
+func Bind(e *query.Expr, resolve Resolver) (*query.Expr, error) {
+	e, err := query.Bind(e, nil)
+	if err != nil {
+		return nil, err
 	}
-	for _, arg := range e.Args {
-		if err := prepare(arg, seen, check); err != nil {
-			return err
+	names := make([]string, 0, 8)
+	return MapFields(e, func(field *query.Expr) (*query.Expr, error) {
+		first := !slices.Contains(names, field.Name)
+		if first {
+			if names = append(names, field.Name); len(names) > MaxNames {
+				return nil, fmt.Errorf("it names more than %d different fields", MaxNames)
+			}
 		}
-	}
-	if e.Op == query.OpEq || e.Op == query.OpNe {
-		respell(e.Args)
-	}
-	return nil
+		resolved, err := resolve(field, first)
+		if err != nil {
+			return nil, fmt.Errorf("position %d: %w", field.Pos+1, err)
+		}
+		return resolved, nil
+	})
 }
 
-// respell lets platform == "amd64" find x86_64, as it does in a query.
-func respell(operands []*query.Expr) {
-	for i, name := range operands {
-		if text := operands[1-i]; name.Op == query.OpField && text.Op == query.OpLiteral && text.Value.Kind() == query.String {
-			written, _ := glue.LookupField(name.Name)
-			f, spelling := written.Comparable(text.Value.Text())
-			operands[i] = &query.Expr{Op: query.OpField, Name: strings.ToLower(f.Name), Value: name.Value}
-			operands[1-i] = &query.Expr{Op: query.OpLiteral, Value: query.StringValue(spelling)}
+// MapFields returns e, or a copy in which change has replaced fields, and comparisons are with our spelling of a platform.
+func MapFields(e *query.Expr, change func(field *query.Expr) (*query.Expr, error)) (*query.Expr, error) {
+	if e.Op == query.OpField {
+		return change(e)
+	}
+	e, err := MapArgs(e, func(arg *query.Expr) (*query.Expr, error) { return MapFields(arg, change) })
+	if err == nil && (e.Op == query.OpEq || e.Op == query.OpNe) {
+		e = respell(e)
+	}
+	return e, err
+}
+
+// MapArgs returns e, or a copy of it if change replaces any of its operands.
+func MapArgs(e *query.Expr, change func(*query.Expr) (*query.Expr, error)) (*query.Expr, error) {
+	result := e
+	for i, arg := range e.Args {
+		changed, err := change(arg)
+		if err != nil {
+			return nil, err
+		}
+		if changed != arg {
+			if result == e {
+				result = withArgs(e, slices.Clone(e.Args)...)
+			}
+			result.Args[i] = changed
 		}
 	}
+	return result, nil
+}
+
+// respell lets platform == "amd64" find x86_64.
+func respell(e *query.Expr) *query.Expr {
+	field, text := e.Args[0], e.Args[1]
+	if field.Op != query.OpField {
+		field, text = text, field
+	}
+	if field.Op != query.OpField || text.Op != query.OpLiteral || text.Value.Kind() != query.String {
+		return e
+	}
+	f, _ := glue.LookupField(field.Name)
+	ours, spelling := f.Comparable(text.Value.Text())
+	if ours == f && spelling == text.Value.Text() {
+		return e
+	}
+	return withArgs(e,
+		&query.Expr{Op: query.OpField, Name: ours.Name, Value: query.StringValue(ours.Name)},
+		&query.Expr{Op: query.OpLiteral, Value: query.StringValue(spelling)})
+}
+
+func withArgs(e *query.Expr, args ...*query.Expr) *query.Expr {
+	changed := *e
+	changed.Args = args
+	return &changed
 }
