@@ -169,50 +169,20 @@ func TestExportFromOpenLDAP(t *testing.T) {
 }
 
 func TestExportFromSlurm(t *testing.T) {
-	daemon, scontrol := shared.Program(t, "slurmctld"), shared.Program(t, "scontrol")
-	// With no authentication slurmctld must stay on loopback, and it listens on the address of this machine's name.
-	name, _ := os.Hostname()
-	if addresses, _ := net.LookupIP(name); len(addresses) == 0 || !addresses[0].Equal(net.IPv4(127, 0, 0, 1)) || os.Getuid() != 0 {
-		t.Skip("needs root, and a host name that stands for 127.0.0.1")
-	}
-	s, address := newExportSite(t), freeAddress(t)
-	conf := s.write("slurm.conf", strings.NewReplacer("DIR", s.dir, "CTLDPORT", strings.TrimPrefix(address, "127.0.0.1:"),
-		"NODEPORT", strings.TrimPrefix(freeAddress(t), "127.0.0.1:")).Replace(`ClusterName=example
-SlurmctldHost=localhost(127.0.0.1)
-SlurmctldPort=CTLDPORT
-SlurmdPort=NODEPORT
-CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
-AuthType=auth/none
-CredType=cred/none
-SlurmUser=root
-StateSaveLocation=DIR
-SlurmctldPidFile=DIR/pid
-MailProg=/bin/true
-ProctrackType=proctrack/linuxproc
-SelectType=select/cons_tres
-SlurmdTimeout=0
-MessageTimeout=5
-GresTypes=gpu
+	slurm := shared.StartSlurm(t, `GresTypes=gpu
 NodeName=c[1-3] NodeAddr=127.0.0.1 CPUs=16 RealMemory=64000 State=IDLE
 NodeName=g1 NodeAddr=127.0.0.1 CPUs=48 RealMemory=384000 Gres=gpu:a100:4 State=IDLE
 PartitionName=short Nodes=c[1-3] MaxTime=04:00:00 State=UP
-PartitionName=gpu Nodes=g1 MaxTime=2-00:00:00 State=UP
-`))
-	s.env = append(s.env, "SLURM_CONF="+conf)
-	slurm := func(program string, args ...string) *exec.Cmd {
-		cmd := exec.Command(program, args...)
-		cmd.Dir, cmd.Env = s.dir, append(os.Environ(), s.env...)
-		return cmd
-	}
-	s.background(slurm(daemon, "-D", "-c", "-i"))
-	s.awaitPort(address)
+PartitionName=gpu Nodes=g1 MaxTime=2-00:00:00 State=UP`)
+	s := newExportSite(t)
+	s.env = append(s.env, slurm.Env)
 
 	const fields = "site,queue,status,free_slots,gpus,max_walltime_s"
 	s.once("--site-file", "site.yaml", "--slurm").expect(t, 0, "slurm")
 	s.has(fields, "EXAMPLE,short,production,48,0,14400", "EXAMPLE,gpu,production,48,4,172800")
 	s.once("--site-file", "site.yaml", "--slurm").expect(t, 0, "heartbeat")
-	finish(t, slurm(scontrol, "update", "NodeName=c2", "State=DRAIN", "Reason=State=IDLE soon")).expect(t, 0)
-	finish(t, slurm(scontrol, "update", "PartitionName=gpu", "State=DRAIN")).expect(t, 0)
+	slurm.Run("scontrol", "update", "NodeName=c2", "State=DRAIN", "Reason=State=IDLE soon")
+	slurm.Run("scontrol", "update", "PartitionName=gpu", "State=DRAIN")
 	s.once("--site-file", "site.yaml", "--slurm").expect(t, 0, "slurm")
 	s.has(fields, "EXAMPLE,short,production,32,0,14400", "EXAMPLE,gpu,draining,48,4,172800")
 }

@@ -4,16 +4,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
-	"os/user"
 	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/gluedex/gluedex/internal/job"
 	"github.com/gluedex/gluedex/internal/shared"
@@ -91,9 +88,12 @@ func TestShellPassesArgumentsUnchanged(t *testing.T) {
 
 func TestSlurmAcceptsOurScript(t *testing.T) {
 	t.Parallel()
-	sbatch, environment := shared.Program(t, "sbatch"), startSlurm(t)
+	sbatch, slurm := shared.Program(t, "sbatch"), shared.StartSlurm(t, `SelectTypeParameters=CR_Core_Memory
+NodeName=n[1-2] NodeAddr=127.0.0.1 CPUs=16 RealMemory=64000 State=IDLE
+PartitionName=other Nodes=n[1-2] Default=YES State=UP
+PartitionName=short Nodes=n[1-2] MaxTime=04:00:00 State=UP`)
 	try := func(j *job.Job, queue string) (string, error) {
-		return run(translateFor(t, j, "slurm", queue).Text, environment, "sh", "-c", `"$0" --test-only 2>&1`, sbatch)
+		return run(translateFor(t, j, "slurm", queue).Text, []string{slurm.Env}, "sh", "-c", `"$0" --test-only 2>&1`, sbatch)
 	}
 	j := example(awkward)
 	if out, err := try(j, "short"); err != nil || !strings.Contains(out, "using 8 processors") || !strings.Contains(out, "partition short") {
@@ -112,65 +112,6 @@ func TestSlurmAcceptsOurScript(t *testing.T) {
 		t.Errorf("%s: %v", out, err)
 	}
 }
-
-// startSlurm starts a controller with no nodes behind it, and returns the environment of its clients.
-func startSlurm(t *testing.T) []string {
-	controller, scontrol, dir := shared.Program(t, "slurmctld"), shared.Program(t, "scontrol"), t.TempDir()
-	// It trusts every caller, and listens on the address of this machine's name.
-	host, _ := os.Hostname()
-	addresses, _ := net.LookupIP(host)
-	if len(addresses) == 0 || slices.ContainsFunc(addresses, func(ip net.IP) bool { return !ip.IsLoopback() }) {
-		t.Skip("needs a host name that stands for a loopback address")
-	}
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	port := l.Addr().(*net.TCPAddr).Port
-	l.Close()
-	me, err := user.Current()
-	if err != nil {
-		t.Fatal(err)
-	}
-	config := filepath.Join(dir, "slurm.conf")
-	if err := os.WriteFile(config, fmt.Appendf(nil, slurmConfig, dir, port, me.Username, addresses[0]), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	environment := []string{"SLURM_CONF=" + config}
-	cmd := exec.CommandContext(t.Context(), controller, "-D", "-c", "-i")
-	cmd.Env = append(os.Environ(), environment...)
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = cmd.Wait() }) // the end of the test kills it
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) {
-		if _, err := run("", environment, scontrol, "show", "partition"); err == nil {
-			return environment
-		} else if time.Now().After(deadline) {
-			t.Fatal(err)
-		}
-	}
-}
-
-const slurmConfig = `ClusterName=test
-SlurmctldHost=localhost(%[4]s)
-SlurmctldPort=%[2]d
-CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
-AuthType=auth/none
-CredType=cred/none
-SlurmUser=%[3]s
-StateSaveLocation=%[1]s
-SlurmctldPidFile=%[1]s/pid
-SlurmctldLogFile=%[1]s/log
-MailProg=/bin/true
-ProctrackType=proctrack/linuxproc
-SelectType=select/cons_tres
-SelectTypeParameters=CR_Core_Memory
-SlurmdTimeout=0
-NodeName=n[1-2] NodeAddr=127.0.0.1 Port=%[2]d CPUs=16 RealMemory=64000 State=IDLE
-PartitionName=other Nodes=n[1-2] Default=YES State=UP
-PartitionName=short Nodes=n[1-2] MaxTime=04:00:00 State=UP
-`
 
 func TestOurJSDLExtensionFitsItsSchema(t *testing.T) {
 	t.Parallel()
