@@ -54,7 +54,7 @@ func TestEntriesFollowDIRACsConventions(t *testing.T) {
 	arc.wantValues("GLUE2MappingPolicyShareForeignKey", "urn:ogf:ComputingShare:ce.example.org:farm:long")
 	arc.wantValues("GLUE2ShareEndpointForeignKey")
 	arc.wantValues("GLUE2ComputingShareComputingEndpointForeignKey", "urn:ogf:ComputingEndpoint:ce.example.org:farm:emies:https://ce.example.org:443/arex")
-	arc.wantValues("GLUE2ComputingShareExecutionEnvironmentForeignKey") // its memory is unknown
+	arc.wantValues("GLUE2ComputingShareExecutionEnvironmentForeignKey", "urn:ogf:ExecutionEnvironment:ce.example.org:farm:nodes")
 
 	condor := mustImport(t, crr(`"shares": {"a (b)*": {}}`))
 	condor.wantValues("GLUE2ShareEndpointForeignKey", "ce.example.org_farm_org.opensciencegrid.htcondorce")

@@ -117,9 +117,9 @@ func TestDIRACFindsImportedSites(t *testing.T) {
 		got = append(got, strings.Join([]string{between(share.DN, "GLUE2DomainID=", ","), diracQueue(share, manager),
 			share.GetAttributeValue("GLUE2ComputingShareServingState"), share.GetAttributeValue("GLUE2ComputingShareMaxWallTime"), memory}, " "))
 	}
-	// CRR does not give the memory of a node, and DIRAC learns the batch system only from nodes that have one.
+	// CRR does not give the memory of a node, so that has GLUE's placeholder, as on an ARC that does not know it.
 	want := regexp.MustCompile(`^SITE-CONDOR HTCondorCE condor.crr.example.org condor production 172800 \w+
-SITE-CRR AREX arc.crr.example.org nordugrid-\w+-long production 259200 \w+
+SITE-CRR AREX arc.crr.example.org nordugrid-condor-long production 259200 999999999
 SITE-SLURM AREX arc.slurm.example.org nordugrid-slurm-short production 14400 128000$`)
 	if slices.Sort(got); !want.MatchString(strings.Join(got, "\n")) {
 		t.Errorf("got %q\nwant %s", got, want)

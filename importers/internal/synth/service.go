@@ -18,11 +18,10 @@ type serviceWriter struct {
 	scope, id string
 	dn        glue.DN
 	ways      []access
-	kinds     map[string]*NodeKind
 }
 
 func writeService(site *Writer, s *Service) {
-	w := serviceWriter{Writer: site, Service: s, scope: site.Site, kinds: map[string]*NodeKind{}}
+	w := serviceWriter{Writer: site, Service: s, scope: site.Site}
 	w.resolveEndpoints()
 	serviceType := "org.ogf.glue.computing"
 	if len(w.ways) > 0 {
@@ -123,7 +122,6 @@ func (w *serviceWriter) pool(p *Pool) {
 
 func (w *serviceWriter) nodes(n *NodeKind, manager glue.DN, managerID string) {
 	id := w.idOf("ExecutionEnvironment", n.Name)
-	w.kinds[n.Name] = n
 	e := NewEntry("GLUE2ExecutionEnvironment", id, n.Line).
 		Text("GLUE2EntityName", n.Name).
 		Text("GLUE2ExecutionEnvironmentPlatform", n.Platform).
@@ -225,9 +223,6 @@ func (w *serviceWriter) linkShare(e *Entry, q *Queue) {
 	}
 	for _, name := range names {
 		id := w.idOf("ExecutionEnvironment", name)
-		e.Text("GLUE2ShareResourceForeignKey", id)
-		if n := w.kinds[name]; n != nil && n.MemoryMB > 0 { // DIRAC fails on an environment without a size
-			e.Text("GLUE2ComputingShareExecutionEnvironmentForeignKey", id)
-		}
+		e.Text("GLUE2ShareResourceForeignKey", id).Text("GLUE2ComputingShareExecutionEnvironmentForeignKey", id)
 	}
 }
