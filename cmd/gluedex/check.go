@@ -1,25 +1,15 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
-	"compress/gzip"
-	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gluedex/gluedex/client/wire"
-	"github.com/gluedex/gluedex/internal/node"
 	"github.com/gluedex/gluedex/internal/reports"
 	"github.com/gluedex/gluedex/internal/table"
 )
-
-// maxCheckedBytes is a server's limit on a description, after decompression.
-const maxCheckedBytes = 1 << 30
 
 // failingSeverities are those that fail a check, for each value of --fail-on.
 var failingSeverities = map[string][]string{"warning": {"warning", "error"}, "error": {"error"}, "refusal": {}}
@@ -92,49 +82,17 @@ func (c *checker) run(cmd *cobra.Command, args []string) error {
 }
 
 func (c *checker) check(cmd *cobra.Command, path string) (*wire.Report, error) {
-	file, err := openInput(cmd, path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	buffered := bufio.NewReader(file)
-	var body io.Reader = buffered
-	if magic, _ := buffered.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
-		if body, err = gzip.NewReader(buffered); err != nil {
-			return nil, fmt.Errorf("the gzip data is damaged or cut short: %w", err)
-		}
-	}
 	name := c.source
 	if name == "" && path == "-" {
 		name = "stdin"
 	} else if name == "" {
 		name = sourceName(path)
 	}
-	limited := &failureNoter{Reader: http.MaxBytesReader(nil, io.NopCloser(body), maxCheckedBytes)}
-	in, err := node.ReadSource(name, limited)
-	switch _, tooLarge := errors.AsType[*http.MaxBytesError](limited.err); {
-	case tooLarge:
-		return nil, fmt.Errorf("it is larger than a server's limit of %d MiB", maxCheckedBytes>>20)
-	case limited.err != nil:
-		return nil, fmt.Errorf("it is damaged or cut short: %w", limited.err)
-	case err != nil:
+	in, err := readSource(cmd, path, name)
+	if err != nil {
 		return nil, err
 	}
 	return reports.OfImport(in, nil), nil
-}
-
-// failureNoter tells a file that could not be read from one that could not be understood.
-type failureNoter struct {
-	io.Reader
-	err error
-}
-
-func (r *failureNoter) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		r.err = err
-	}
-	return n, err
 }
 
 func (c *checker) printChecked(cmd *cobra.Command, checked []checkedFile, refused []failedPush) error {

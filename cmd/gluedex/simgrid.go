@@ -1,13 +1,8 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
-	"compress/gzip"
 	"fmt"
-	"io"
 	"math"
-	"net/http"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,7 +10,6 @@ import (
 	"github.com/gluedex/gluedex/client"
 	"github.com/gluedex/gluedex/client/wire"
 	"github.com/gluedex/gluedex/glue"
-	"github.com/gluedex/gluedex/internal/node"
 	"github.com/gluedex/gluedex/internal/sim/scenario"
 	"github.com/gluedex/gluedex/query"
 )
@@ -132,19 +126,7 @@ func (g *simGrid) fileTargets(cmd *cobra.Command) (targets []wire.Target, err er
 }
 
 func readTargets(cmd *cobra.Command, path string) ([]glue.Target, error) {
-	file, err := openInput(cmd, path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	buffered := bufio.NewReader(file)
-	body := io.NopCloser(buffered)
-	if magic, _ := buffered.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
-		if body, err = gzip.NewReader(buffered); err != nil {
-			return nil, err
-		}
-	}
-	in, err := node.ReadSource(sourceName(path), http.MaxBytesReader(nil, body, maxCheckedBytes))
+	in, err := readSource(cmd, path, sourceName(path))
 	if err != nil {
 		return nil, err
 	}
