@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gorilla/mux"
 
@@ -14,6 +15,11 @@ import (
 	"github.com/gluedex/gluedex/internal/refusal"
 	"github.com/gluedex/gluedex/internal/suggest"
 )
+
+// transferTime bounds a request's body and a long reply, and lets a top BDII through a
+// slow link. It is set here rather than on the server, because a timer for
+// each of the small requests that have neither is a measurable part of their cost.
+const transferTime = 10 * time.Minute
 
 // Config describes an HTTP front to a node.
 type Config struct {
@@ -82,6 +88,9 @@ func New(config Config) http.Handler {
 }
 
 func (s *server) serve(r *route, c *call) {
+	if c.r.ContentLength != 0 {
+		_ = http.NewResponseController(c.w).SetReadDeadline(time.Now().Add(transferTime))
+	}
 	err := s.admit(r, c.r)
 	if err == nil {
 		err = c.parseParams(r)

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/gluedex/gluedex/client/wire"
 	"github.com/gluedex/gluedex/internal/refusal"
@@ -106,6 +107,9 @@ func (out *stream) next() bool {
 
 func (out *stream) flush() {
 	if out.status != 0 {
+		if len(out.buf) >= flushBytes {
+			_ = http.NewResponseController(out.w).SetWriteDeadline(time.Now().Add(transferTime)) // net/http lifts it after the reply
+		}
 		out.w.WriteHeader(out.status)
 		out.status = 0
 	}

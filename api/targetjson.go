@@ -2,9 +2,12 @@ package api
 
 import (
 	"bytes"
+	"encoding/binary"
+	"encoding/hex"
 	"encoding/json"
 	"math"
 	"net/http"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -99,6 +102,7 @@ func (c *call) replyTargets(r *targetsReply) error {
 	out.buf = strconv.AppendUint(append(out.buf, `{"revision":`...), r.revision, 10)
 	out.buf = strconv.AppendInt(append(out.buf, `,"total":`...), int64(r.Total), 10)
 	out.buf = append(out.buf, `,"targets":[`...)
+	r.preload()
 	for i := 0; i < len(r.Hits) && out.next(); i++ {
 		out.buf = r.appendTarget(appendComma(out.buf, i > 0), i)
 	}
@@ -109,6 +113,24 @@ func (c *call) replyTargets(r *targetsReply) error {
 	out.buf = append(out.buf, "}\n"...)
 	out.close()
 	return nil
+}
+
+// preload reads the first texts of a reply in two tight loops. They lie all over
+// the heap, and this way the processor waits for many at once, not for each in turn.
+func (r *targetsReply) preload() {
+	texts := make([]string, 0, 64)
+	for _, c := range r.columns {
+		for i := 0; c.field.Type == "string" && c.field.Name != "id" && i < len(r.Hits) && len(texts) < cap(texts); i++ {
+			texts = append(texts, c.field.Value(r.Hits[i].Target, r.now).Text())
+		}
+	}
+	var sum byte
+	for _, text := range texts {
+		if text != "" {
+			sum += text[0]
+		}
+	}
+	runtime.KeepAlive(sum)
 }
 
 func (r *targetsReply) appendTarget(b []byte, place int) []byte {
@@ -139,6 +161,10 @@ func (c *column) append(b []byte, t *glue.Target, now time.Time) []byte {
 		return c.appendBenchmarks(b, t)
 	case name == "endpoints":
 		return appendEndpoints(b, t.Endpoints())
+	case name == "id": // which is computed, and so would be allocated
+		var key [8]byte
+		binary.BigEndian.PutUint64(key[:], t.Key())
+		return append(hex.AppendEncode(append(appendKey(b, name), '"'), key[:]), '"')
 	default:
 		if v := c.field.Value(t, now); v.Kind() != query.Undefined {
 			b = appendValue(appendKey(b, name), v)

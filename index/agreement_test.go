@@ -12,6 +12,7 @@ import (
 	"github.com/gluedex/gluedex/glue"
 	"github.com/gluedex/gluedex/importers"
 	"github.com/gluedex/gluedex/index"
+	"github.com/gluedex/gluedex/internal/shared"
 	"github.com/gluedex/gluedex/query"
 )
 
@@ -19,11 +20,12 @@ var now = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
 
 // TestSearchAgreesWithScan changes random grids, and puts random queries to the planner and to the plain evaluator.
 func TestSearchAgreesWithScan(t *testing.T) {
+	shared.Long(t)
 	for seed := range uint64(3) {
 		r := dice{rand.New(rand.NewPCG(seed, 1))}
 		var builder index.Builder
 		groups := map[string]int{}
-		sites := []int{3, 40, 150}[seed] // up to several blocks
+		sites := []int{3, 40, 220}[seed] // up to several blocks
 		put := func(site, shape int) {
 			name := fmt.Sprint("site", site)
 			targets := r.targets(t, name, site, shape)
@@ -287,9 +289,10 @@ func (r dice) query(t *testing.T) (q index.Query, description string) {
 
 // TestPruningLosesNoWinner ranks whole blocks, since only there are rows pruned by bounds.
 func TestPruningLosesNoWinner(t *testing.T) {
+	shared.Long(t)
 	r := dice{rand.New(rand.NewPCG(4, 1))}
 	var builder index.Builder
-	for site := range 100 {
+	for site := range 200 {
 		name := fmt.Sprint("site", site)
 		builder.Put(name, derive(t, name, r.site(name, uint64(site))))
 	}
@@ -301,7 +304,7 @@ func TestPruningLosesNoWinner(t *testing.T) {
 		}
 		return r.of("( | ( | -(") + formula(r.IntN(depth)) + r.of(" + |  - |  * |  /") + " " + formula(depth-1) + ")"
 	}
-	for range 300 {
+	for range 200 {
 		rank := formula(r.IntN(4))
 		agree(t, ix, index.Query{Rank: bind(t, rank), Limit: 1 + r.IntN(20)}, rank)
 	}

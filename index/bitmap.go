@@ -7,7 +7,7 @@ import (
 
 // blockRows trades the cost of a push, which rebuilds the columns that it
 // changed in one block, against that of a query, which visits every block.
-const blockRows = 2048
+const blockRows = 4096
 
 // bitmap is a set of the rows of one block.
 type bitmap [blockRows / 64]uint64

@@ -1,6 +1,6 @@
 // Package index answers filter-and-rank queries over targets.
 //
-// An [Index] is immutable. Its rows live in blocks of 2,048, and a block keeps a
+// An [Index] is immutable. Its rows live in blocks of 4,096, and a block keeps a
 // column for each field that has been asked for: the field's distinct values in
 // order, with bitmaps of the rows below every 32nd. So a range or an equality is
 // a binary search and one bitmap, whatever number of rows it holds.

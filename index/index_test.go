@@ -34,7 +34,7 @@ func TestGroupLargerThanABlock(t *testing.T) {
 	}
 	var b index.Builder
 	q := index.Query{Where: bind(t, "free_slots > 10"), Rank: bind(t, "free_slots"), Limit: 5}
-	for _, n := range []int{len(all), len(all), 2049, len(all) - 1, 0} {
+	for _, n := range []int{len(all), len(all), 4097, len(all) - 1, 0} {
 		b.Put("top", all[:n])
 		if ix := b.Index(); ix.Len() != n || (agree(t, ix, q, "a large group") == 0) != (n == 0) {
 			t.Errorf("the index has %d targets, want %d", ix.Len(), n)

@@ -10,7 +10,7 @@ func Parse(text string) (*Expr, error) {
 	if len(text) > maxText {
 		return nil, &SyntaxError{1, 1, fmt.Sprintf("the expression has %d bytes, and the limit is %d KiB", len(text), maxText>>10)}
 	}
-	size := len(text)/6 + 2 // a typical query has a node for every six or seven bytes
+	size := len(text)/7 + 2 // a typical query has a node for every seven bytes
 	p := parser{lexer: lexer{text: text}, builder: newBuilder(size, size)}
 	p.next()
 	e := p.expression()

@@ -5,6 +5,7 @@ package query
 type slab[T any] struct {
 	free  []T
 	chunk int // the length of the next allocation
+	grown bool
 }
 
 const maxChunk = 1024
@@ -14,7 +15,12 @@ func (s *slab[T]) take(n int) []T {
 	if n > len(s.free) {
 		s.chunk = min(s.chunk, maxChunk)
 		s.free = make([]T, max(n, s.chunk))
-		s.chunk *= 2
+		// The first guess is seldom far short, so the second is small. From there they double.
+		if s.grown {
+			s.chunk *= 2
+		} else {
+			s.chunk, s.grown = s.chunk/4+1, true
+		}
 	}
 	taken := s.free[:n:n]
 	s.free = s.free[n:]

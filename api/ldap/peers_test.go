@@ -87,6 +87,7 @@ func startSlapd(t *testing.T, ldif string) string {
 
 // TestAgainstSlapd gives slapd a grid as a top BDII holds it, and this server the same grid site by site.
 func TestAgainstSlapd(t *testing.T) {
+	shared.Long(t)
 	mkgrid, grid := shared.Path(t, "tools/mkgrid"), t.TempDir()
 	need(t, "python3", "slapd")
 	if _, err := os.Stat("/usr/share/bdii/bdii-top-slapd.conf"); err != nil {

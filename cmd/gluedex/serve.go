@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"os"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,10 +11,6 @@ import (
 	"github.com/gluedex/gluedex/internal/node"
 	"github.com/gluedex/gluedex/internal/server"
 )
-
-// gcPercent is half of Go's default. Most of the heap is entries, which hold no
-// pointers and cost the collector little, so collecting twice as often is cheap.
-const gcPercent = 50
 
 func init() { register(forAdmins, serveCommand()) }
 
@@ -38,9 +32,6 @@ with the same list, in any order.`,
 			}
 			if !cmd.Flags().Changed("expire-after") {
 				config.ExpireAfter = 0 // which then makes room for a long --stale-after
-			}
-			if os.Getenv("GOGC") == "" {
-				debug.SetGCPercent(gcPercent)
 			}
 			config.Logger = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 			s, err := server.Start(config)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gluedex/gluedex/glue"
 	"github.com/gluedex/gluedex/index/text"
+	"github.com/gluedex/gluedex/internal/broker"
 	"github.com/gluedex/gluedex/internal/catalog"
 	"github.com/gluedex/gluedex/internal/refusal"
 )
@@ -41,6 +42,7 @@ func (n *Node) followWithText(ctx context.Context) {
 			}
 			continue
 		}
+		broker.Prepare(ctx, view)
 		if time.Since(start) > bulkUpdate {
 			debug.FreeOSMemory()
 		}

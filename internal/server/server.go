@@ -15,8 +15,6 @@ import (
 )
 
 const (
-	// transferTime bounds a request, and its reply. It lets a top BDII through a slow link.
-	transferTime = 10 * time.Minute
 	// drainTime is how long requests have to finish when the server stops.
 	drainTime = 10 * time.Second
 	// maxHeaderBytes leaves room for the longest expression, URL-encoded.
@@ -65,7 +63,7 @@ func Start(config Config) (*Server, error) {
 	s.http = &http.Server{
 		Handler:           api.New(api.Config{Node: n, Logger: log, LocalOnly: !config.Insecure}),
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
-		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: transferTime, WriteTimeout: transferTime, IdleTimeout: 2 * time.Minute,
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		MaxHeaderBytes: maxHeaderBytes,
 	}
 	go func() { s.failed <- s.http.Serve(ports.http) }()

@@ -54,3 +54,12 @@ func Missing(t testing.TB, what string) {
 	}
 	t.Skipf("needs %s", what)
 }
+
+// Long skips a test under -short. It is for long comparisons and simulations that have
+// no concurrency of their own, which the race detector would only slow down.
+func Long(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("takes long")
+	}
+}

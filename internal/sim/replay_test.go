@@ -61,6 +61,7 @@ func replayOf(t testing.TB, trace string, jobs int) *scenario.Scenario {
 }
 
 func TestReplaysRealTraces(t *testing.T) {
+	shared.Long(t)
 	for _, name := range []string{"hpc2n-2002", "metacentrum-wagap-2013"} {
 		s := replayOf(t, shared.Path(t, "samples/traces/"+name+".swf.gz"), 100)
 		if m := play(t, prepare(t, s, "ttd+reputation")); m["jobs"] != 100 || m["delivered"] != 100 {

@@ -58,6 +58,7 @@ func TestNamesTheLineThatIsWrong(t *testing.T) {
 }
 
 func TestReadsRealTraces(t *testing.T) {
+	shared.Long(t)
 	for name, want := range map[string]int{"hpc2n-2002": 3170, "lcg-2005": 188041, "metacentrum-wagap-2013": 17900} {
 		if jobs, err := ReadFile(shared.Path(t, "samples/traces/"+name+".swf.gz")); len(jobs) != want {
 			t.Errorf("%s: got %d jobs, %v", name, len(jobs), err)
