@@ -15,6 +15,8 @@ type bitmap [blockRows / 64]uint64
 func (m *bitmap) add(row uint16)    { m[row/64%uint16(len(m))] |= 1 << (row % 64) }
 func (m *bitmap) remove(row uint16) { m[row/64%uint16(len(m))] &^= 1 << (row % 64) }
 
+func (m *bitmap) has(row uint16) bool { return m[row/64%uint16(len(m))]&(1<<(row%64)) != 0 }
+
 func (m *bitmap) and(other *bitmap) {
 	for i := range m {
 		m[i] &= other[i]

@@ -66,9 +66,7 @@ func (b *block) replaced(rows []glue.Target, changed []uint16) *block {
 	}
 	columns := slices.Clone(*b.columns.Load())
 	for i, c := range columns {
-		if !c.holds(rows, changed) {
-			columns[i].column = newColumn(c.field, rows)
-		}
+		columns[i].column = c.refreshed(rows, changed)
 	}
 	next.columns.Store(&columns)
 	return next

@@ -107,7 +107,10 @@ func (c *column) sortValues(compare func(a, b query.Value) int) {
 		c.order[next[c.codes[row]]] = row
 		next[c.codes[row]]++
 	}
+	c.makePrefixes()
+}
 
+func (c *column) makePrefixes() {
 	c.prefixes = make([]bitmap, len(c.order)/stride+1)
 	for i := 1; i < len(c.prefixes); i++ {
 		c.prefixes[i] = c.prefixes[i-1]
@@ -158,16 +161,6 @@ func (c *column) postItems() {
 		}
 	}
 	c.postings = postings
-}
-
-// holds reports whether the column is still right for these rows.
-func (c *column) holds(rows []glue.Target, changed []uint16) bool {
-	for _, row := range changed {
-		if !identical(c.values[c.codes[row]], c.field.Value(&rows[row], time.Time{})) {
-			return false
-		}
-	}
-	return true
 }
 
 // compare sets out to the rows on which "value op constant" is true. It reports
