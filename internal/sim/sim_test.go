@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -200,5 +201,20 @@ func TestForecastsUseOnlyWaitsThatHaveEnded(t *testing.T) {
 	}
 	if _, err := ReplayWaits(t.Context(), trace[:1]); err == nil {
 		t.Error("an unknown wait was taken for one of zero")
+	}
+}
+
+func TestEveryPolicyScalesItsWalltimeToTheSite(t *testing.T) {
+	s := parse(t, `
+applications: [{name: a, affinity: 0}]
+work: [{jobs: 20, every_s: 100, run_s: 1000, spread: 0, estimate_error: 0}]
+sites: [{name: fast, slots: 50, max_walltime_s: 900, speed: {cpu: 4, memory: 4, io: 4}}]
+`)
+	for _, policy := range []string{"random", "least-wait", "ttd"} {
+		w := prepare(t, s, policy)
+		play(t, w)
+		if slices.ContainsFunc(w.jobs, func(j job) bool { return j.fate != delivered }) {
+			t.Errorf("under %s, a job that fits the site was not delivered", policy)
+		}
 	}
 }

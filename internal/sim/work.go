@@ -20,6 +20,8 @@ type job struct {
 	application int
 	// run and limit are seconds on a machine of speed 1.
 	arrival, run, limit float64
+	// usual stands in for a requested time that the trace lacks, since a deadline must not give the true one away.
+	usual float64
 
 	fate         fate
 	ended, waits float64
@@ -35,7 +37,7 @@ const (
 )
 
 func (j *job) due() float64 {
-	return j.arrival + j.stream.SlackS + j.stream.DeadlineFactor*cmp.Or(j.ExpectedS, j.run)
+	return j.arrival + j.stream.SlackS + j.stream.DeadlineFactor*cmp.Or(j.ExpectedS, j.usual)
 }
 
 // makeWork returns a scenario's jobs in the order of their arrival.
@@ -52,7 +54,10 @@ func makeWork(s *scenario.Scenario, sites []*site, seed uint64) ([]job, error) {
 		}}
 		model.application = slices.IndexFunc(s.Applications, func(a scenario.Application) bool { return a.Name == stream.Application })
 		if stream.Trace != "" {
-			jobs = replay(jobs, model)
+			first := len(jobs)
+			if jobs = replay(jobs, model); !setUsual(jobs[first:]) && stream.DeadlineFactor > 0 {
+				return nil, stream.Errorf("the trace has no requested times for deadline_factor to multiply; use slack_s alone")
+			}
 		} else {
 			jobs = generate(jobs, model, s.Load > 0, newChance(seed, forWork, i))
 		}
@@ -111,6 +116,21 @@ func replay(jobs []job, j job) []job {
 	return jobs
 }
 
+// setUsual gives jobs the median of the times that they request, and reports whether any does.
+func setUsual(jobs []job) bool {
+	var requested []float64
+	for i := range jobs {
+		if jobs[i].ExpectedS > 0 {
+			requested = append(requested, jobs[i].ExpectedS)
+		}
+	}
+	slices.Sort(requested)
+	for i := 0; i < len(jobs) && requested != nil; i++ {
+		jobs[i].usual = requested[len(requested)/2]
+	}
+	return requested != nil
+}
+
 // stretch spaces the arrivals so that they and the local work ask for a share of what the sites can do.
 func stretch(jobs []job, sites []*site, load float64) error {
 	spare := make([]float64, len(sites[0].speeds)) // slots of speed 1, for each application
@@ -125,6 +145,9 @@ func stretch(jobs []job, sites []*site, load float64) error {
 		return errors.New("local work alone comes to the load of " + strconv.FormatFloat(load, 'f', -1, 64) + " or more; ask for a higher one")
 	}
 	span, last := 0.0, jobs[len(jobs)-1].arrival
+	if last == 0 && len(jobs) > 1 {
+		return errors.New("all jobs arrive at once, so they cannot be spaced to a load")
+	}
 	for i := range jobs {
 		span += jobs[i].run * float64(jobs[i].Slots) / spare[jobs[i].application]
 	}

@@ -4,7 +4,6 @@ package dispatch
 
 import (
 	"context"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -108,15 +107,14 @@ func (d *Dispatcher) Place(j *Job, now time.Time) (Placement, error) {
 
 func (d *Dispatcher) describeJob(j *Job) *job.Job {
 	described := &job.Job{Needs: job.Needs{Slots: int64(j.Slots)}}
-	if !d.policy.timed {
-		if d.limitsWalltime {
-			described.WalltimeS = int64(math.Ceil(j.ExpectedS))
-		}
-		return described
-	}
-	if described.Application = j.Kind; j.ExpectedS > 0 {
+	// Every policy scales the expected time to a site before it looks at the site's limit.
+	if j.ExpectedS > 0 && (d.policy.timed || d.limitsWalltime) {
 		described.Runtimes = []job.Runtime{{Benchmark: benchmarkOf(j.Application), Score: 1, Seconds: j.ExpectedS}}
 	}
+	if !d.policy.timed {
+		return described
+	}
+	described.Application = j.Kind
 	described.StageIn, described.StageOut = []job.Data{{SizeMB: j.InputMB, At: atStorage}}, []job.Data{{SizeMB: j.OutputMB, At: atStorage}}
 	return described
 }

@@ -10,7 +10,9 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
+	"sort"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -57,14 +59,15 @@ func Parse(text []byte) (*Scenario, error) {
 		return nil, fmt.Errorf("a scenario may have %d MiB", maxBytes>>20)
 	}
 	var document, second yaml.Node
-	documents := yaml.NewDecoder(strings.NewReader(strings.ReplaceAll(charset.Decode(text), "\u00a0", " ")))
+	source := strings.ReplaceAll(charset.Decode(text), "\u00a0", " ")
+	documents := yaml.NewDecoder(strings.NewReader(source))
 	if err := documents.Decode(&document); errors.Is(err, io.EOF) {
 		return nil, errors.New("the scenario is empty")
 	} else if err != nil {
-		return nil, syntaxError(err)
+		return nil, syntaxError(source, err)
 	}
 	if err := documents.Decode(&second); err != nil && !errors.Is(err, io.EOF) {
-		return nil, syntaxError(err)
+		return nil, syntaxError(source, err)
 	} else if err == nil && second.Content[0].ShortTag() != "!!null" {
 		return nil, Place{second.Line}.Errorf("a second document starts here, and a file holds one scenario")
 	}
@@ -79,13 +82,21 @@ func Parse(text []byte) (*Scenario, error) {
 	return s, nil
 }
 
-// syntaxError adds the line where the library leaves it out, which it does for the first.
-func syntaxError(err error) error {
-	message := strings.TrimPrefix(err.Error(), "yaml: ")
-	if !strings.HasPrefix(message, "line ") && !strings.Contains(message, "anchor") && !strings.Contains(message, "control char") {
-		message = "line 1: " + message
-	}
-	return fmt.Errorf("%s; a scenario is YAML, indented with spaces", message)
+var libraryPlace = regexp.MustCompile(`^yaml: (line \d+: )?`)
+
+// syntaxError names the first line by which the text fails in this way. The
+// library names the line before the enclosing block, or none.
+func syntaxError(source string, err error) error {
+	lines := strings.SplitAfter(source, "\n")
+	line := sort.Search(len(lines)-1, func(last int) bool {
+		documents := yaml.NewDecoder(strings.NewReader(strings.Join(lines[:last+1], "")))
+		for {
+			if other := documents.Decode(new(yaml.Node)); other != nil {
+				return other.Error() == err.Error()
+			}
+		}
+	})
+	return Place{line + 1}.Errorf("%s; a scenario is YAML, indented with spaces", libraryPlace.ReplaceAllString(err.Error(), ""))
 }
 
 // Marshal returns the scenario as a file.

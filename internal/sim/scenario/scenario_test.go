@@ -76,6 +76,8 @@ func TestNamesTheLineThatIsWrong(t *testing.T) {
 		{"run_s: 60", "run_s: 60, application: apt", `line 2: no application is named "apt"`},
 		{"run_s: 60", "run_s: 60, class: gold", "line 2: the class gold needs a deadline_factor"},
 		{"sites:", "\tsites:", "line 3: "},
+		{"<<: *small", "<<: *large", "line 5: unknown anchor"},
+		{"count: 2}", "count: 2", "line 5: "},
 		{"sites:", "---\nsites:", "line 3: a second document"},
 		{"work:", "; Version: 2.2", "looks like a trace"},
 		{sound, "# nothing", "empty"},
