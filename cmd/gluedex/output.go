@@ -41,6 +41,11 @@ func (o *output) print(cmd *cobra.Command, reply any, t *table.Table) error {
 	return t.WriteText(cmd.OutOrStdout())
 }
 
+// printChanged prints what a write did to the thing with this name, such as "removed", and its revision.
+func (o *output) printChanged(cmd *cobra.Command, changed *wire.Changed, done, name string) error {
+	return o.print(cmd, changed, &table.Table{Header: []string{done, "revision"}, Rows: [][]any{{name, changed.Revision}}})
+}
+
 // printMore prints a further table for people, after a blank line.
 func (o *output) printMore(cmd *cobra.Command, t *table.Table) error {
 	if !o.forPeople() || len(t.Rows) == 0 {

@@ -133,7 +133,7 @@ func removeOverrideCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return out.print(cmd, changed, &table.Table{Header: []string{"removed", "revision"}, Rows: [][]any{{args[0], changed.Revision}}})
+			return out.printChanged(cmd, changed, "removed", args[0])
 		}),
 	}
 	r.addFlags(cmd)

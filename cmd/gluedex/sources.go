@@ -39,7 +39,7 @@ func sourcesCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return out.print(cmd, changed, &table.Table{Header: []string{"deleted", "revision"}, Rows: [][]any{{args[0], changed.Revision}}})
+				return out.printChanged(cmd, changed, "deleted", args[0])
 			}
 			report, err := c.Source(cmd.Context(), args[0])
 			if err != nil {

@@ -37,12 +37,6 @@ func lookupStandard(name string) (standard, bool) {
 	return s, ok
 }
 
-// IsStandard reports whether a name has a unit and a direction of its own.
-func IsStandard(name string) bool {
-	_, ok := lookupStandard(name)
-	return ok
-}
-
 // unit is an amount of a dimension.
 type unit struct {
 	dimension string

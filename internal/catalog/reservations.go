@@ -63,11 +63,6 @@ func (v *View) Reservations() []*Reservation { return v.tables.Bookings.Reservat
 // Open reports whether the reservation is held or confirmed.
 func (r *Reservation) Open() bool { return r.Closed.IsZero() }
 
-// Covers reports whether the reservation has slots on the target with this ID.
-func (r *Reservation) Covers(target string) bool {
-	return slices.ContainsFunc(r.Parts, func(p Part) bool { return p.Target == target })
-}
-
 func (r *Reservation) key() string             { return r.ID }
 func (r *Reservation) closedAt() time.Time     { return r.Closed }
 func (r *Reservation) over(now time.Time) bool { return r.Open() && !now.Before(r.End) }
