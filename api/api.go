@@ -11,6 +11,9 @@ import (
 
 	"github.com/gorilla/mux"
 
+	"github.com/gluedex/gluedex/internal/auth"
+	"github.com/gluedex/gluedex/internal/limits"
+	"github.com/gluedex/gluedex/internal/metrics"
 	"github.com/gluedex/gluedex/internal/node"
 	"github.com/gluedex/gluedex/internal/refusal"
 	"github.com/gluedex/gluedex/internal/suggest"
@@ -28,16 +31,27 @@ type Config struct {
 	// LocalOnly refuses requests that a browser or a proxy brought from elsewhere.
 	// It is what makes it safe to serve loopback without credentials.
 	LocalOnly bool
+	// Auth says who is calling. If it is nil, every caller is an admin.
+	Auth   *auth.Authenticator
+	Limits limits.Config
+	// Metrics may be nil, for none.
+	Metrics *metrics.Registry
 }
 
-// access is what a route does to the state.
+// access is who a route is for, and what it does to the state. An admin may use every route.
 type access uint8
 
 const (
-	probes access = iota // tells only whether the node is up
-	reads
-	writes
+	adminWrites access = iota // first, so that a route that does not say is closed
+	siteWrites
+	brokerWrites
+	adminReads
+	reads  // public, unless the server is told otherwise
+	probes // tells nothing of the grid, and takes any parameter
 )
+
+func (a access) isWrite() bool { return a <= brokerWrites }
+func (a access) isRead() bool  { return a == adminReads || a == reads }
 
 // route is one method of one path.
 type route struct {
@@ -52,25 +66,27 @@ type route struct {
 var routes = slices.Concat([]route{
 	{"GET", "/v1/targets", reads, []string{"where", "rank", "vo", "limit", "fields", "distinct"}, (*server).listTargets},
 	{"POST", "/v1/match", reads, matchParams, (*server).match},
-	{"PUT", "/v1/sources/{name}", writes, []string{"dry_run"}, (*server).putSource},
-	{"POST", "/v1/sources/{name}/heartbeat", writes, []string{"revision"}, (*server).heartbeat},
+	{"PUT", "/v1/sources/{name}", siteWrites, []string{"dry_run"}, (*server).putSource},
+	{"POST", "/v1/sources/{name}/heartbeat", siteWrites, []string{"revision"}, (*server).heartbeat},
 	{"GET", "/v1/sources/{name}", reads, nil, (*server).getSource},
-	{"DELETE", "/v1/sources/{name}", writes, nil, (*server).deleteSource},
+	{"DELETE", "/v1/sources/{name}", siteWrites, nil, (*server).deleteSource},
 	{"GET", "/v1/sources", reads, nil, (*server).listSources},
 	{"GET", "/v1/entries", reads, []string{"base", "scope", "filter", "source", "attributes", "limit"}, (*server).listEntries},
 	{"GET", "/v1/search", reads, []string{"q", "limit", "fields"}, (*server).search},
-	{"GET", "/v1/cluster", reads, nil, (*server).cluster},
 	{"GET", "/healthz", probes, nil, (*server).alive},
 	{"GET", "/readyz", probes, nil, (*server).ready},
-}, jobRoutes, benchmarkRoutes, pullRoutes, overrideRoutes, inventoryRoutes, experienceRoutes, bookingRoutes)
+}, jobRoutes, benchmarkRoutes, pullRoutes, overrideRoutes, inventoryRoutes, experienceRoutes, bookingRoutes,
+	clusterRoutes, memberRoutes, backupRoutes, accessRoutes, metricRoutes, watchRoutes, specRoutes, consoleRoutes)
 
 type server struct {
 	Config
+	limiter *limiter
+	meters  *meters
 }
 
 // New returns the handler of the whole API.
 func New(config Config) http.Handler {
-	s := &server{config}
+	s := &server{config, newLimiter(config), newMeters(config)}
 	router := mux.NewRouter().UseEncodedPath().SkipClean(true) // names may hold slashes and dots
 	for i := range routes {
 		r := &routes[i]
@@ -88,19 +104,22 @@ func New(config Config) http.Handler {
 }
 
 func (s *server) serve(r *route, c *call) {
+	c.route, c.started = r, time.Now()
 	if c.r.ContentLength != 0 {
-		_ = http.NewResponseController(c.w).SetReadDeadline(time.Now().Add(transferTime))
+		_ = http.NewResponseController(c.w).SetReadDeadline(c.started.Add(transferTime))
 	}
-	err := s.admit(r, c.r)
+	err := s.admit(c)
 	if err == nil {
 		err = c.parseParams(r)
 	}
 	if err == nil {
-		err = r.handle(s, c)
+		err = s.withinLimits(c)
 	}
 	if err != nil {
 		s.fail(c, err)
 	}
+	s.audit(c, err)
+	s.meters.record(c)
 }
 
 // unrouted answers a request for a path that there is not, or with a method that the path does not take.

@@ -16,13 +16,13 @@ import (
 )
 
 var benchmarkRoutes = []route{
-	{"POST", "/v1/benchmarks", writes, []string{"site", "host", "environment", "nodes", "cores", "ran_at", "dry_run"}, (*server).postBenchmarks},
+	{"POST", "/v1/benchmarks", siteWrites, []string{"site", "host", "environment", "nodes", "cores", "ran_at", "dry_run"}, (*server).postBenchmarks},
 	{"GET", "/v1/benchmarks", reads, []string{"site", "host", "environment", "name", "limit"}, (*server).listBenchmarks},
-	{"PATCH", "/v1/benchmarks/{id}", writes, nil, (*server).correctBenchmark},
-	{"DELETE", "/v1/benchmarks/{id}", writes, nil, (*server).removeBenchmark},
-	{"PUT", "/v1/estimates", writes, []string{"dry_run"}, (*server).putEstimates},
+	{"PATCH", "/v1/benchmarks/{id}", siteWrites, nil, (*server).correctBenchmark},
+	{"DELETE", "/v1/benchmarks/{id}", siteWrites, nil, (*server).removeBenchmark},
+	{"PUT", "/v1/estimates", adminWrites, []string{"dry_run"}, (*server).putEstimates},
 	{"GET", "/v1/estimates", reads, nil, (*server).getEstimates},
-	{"DELETE", "/v1/estimates", writes, nil, (*server).deleteEstimates},
+	{"DELETE", "/v1/estimates", adminWrites, nil, (*server).deleteEstimates},
 }
 
 func (c *call) hardwareSelector() catalog.HardwareSelector {

@@ -17,16 +17,16 @@ import (
 var bookingFilterParams = []string{"state", "target", "source", "site", "vo", "limit"}
 
 var bookingRoutes = []route{
-	{"POST", "/v1/reservations", writes, nil, (*server).reserve},
+	{"POST", "/v1/reservations", brokerWrites, nil, (*server).reserve},
 	{"GET", "/v1/reservations", reads, bookingFilterParams, (*server).listReservations},
 	{"GET", "/v1/reservations/{id}", reads, nil, (*server).getReservation},
-	{"DELETE", "/v1/reservations/{id}", writes, nil, (*server).release},
-	{"POST", "/v1/reservations/{id}/confirm", writes, nil, (*server).confirm},
-	{"PUT", "/v1/reservations/{id}/placement", writes, nil, (*server).reportPlacement},
-	{"POST", "/v1/agreements", writes, agreementParams, (*server).agree},
+	{"DELETE", "/v1/reservations/{id}", brokerWrites, nil, (*server).release},
+	{"POST", "/v1/reservations/{id}/confirm", brokerWrites, nil, (*server).confirm},
+	{"PUT", "/v1/reservations/{id}/placement", siteWrites, nil, (*server).reportPlacement},
+	{"POST", "/v1/agreements", brokerWrites, agreementParams, (*server).agree},
 	{"GET", "/v1/agreements", reads, bookingFilterParams, (*server).listAgreements},
 	{"GET", "/v1/agreements/{id}", reads, nil, (*server).getAgreement},
-	{"DELETE", "/v1/agreements/{id}", writes, nil, (*server).cancelAgreement},
+	{"DELETE", "/v1/agreements/{id}", brokerWrites, nil, (*server).cancelAgreement},
 	{"GET", "/v1/compliance", reads, []string{"site", "class"}, (*server).compliance},
 }
 

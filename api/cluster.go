@@ -6,6 +6,10 @@ import (
 	"github.com/gluedex/gluedex/internal/refusal"
 )
 
+var clusterRoutes = []route{
+	{"GET", "/v1/cluster", reads, nil, (*server).cluster},
+}
+
 // cluster answers even on a node that has nothing yet, since that is when an admin asks.
 func (s *server) cluster(c *call) error {
 	view := s.Node.View()

@@ -18,15 +18,15 @@ import (
 )
 
 var experienceRoutes = []route{
-	{"POST", "/v1/outcomes", writes, nil, (*server).postOutcomes},
+	{"POST", "/v1/outcomes", brokerWrites, nil, (*server).postOutcomes},
 	{"POST", "/v1/placements", reads, placeParams, (*server).place},
-	{"POST", "/v1/transfers", writes, []string{"from", "to"}, (*server).postTransfers},
+	{"POST", "/v1/transfers", brokerWrites, []string{"from", "to"}, (*server).postTransfers},
 	{"GET", "/v1/transfers", reads, []string{"from", "to", "limit"}, (*server).listLinks},
 	{"GET", "/v1/waits", reads, []string{"site", "limit"}, (*server).listWaits},
 	{"GET", "/v1/runs", reads, []string{"limit"}, (*server).listRuns},
 	{"GET", "/v1/runs/{run}", reads, nil, (*server).getRun},
-	{"PUT", "/v1/runs/{run}", writes, nil, (*server).putRun},
-	{"DELETE", "/v1/runs/{run}", writes, nil, (*server).deleteRun},
+	{"PUT", "/v1/runs/{run}", brokerWrites, nil, (*server).putRun},
+	{"DELETE", "/v1/runs/{run}", brokerWrites, nil, (*server).deleteRun},
 }
 
 // A batch is one command, and nothing else is applied meanwhile.

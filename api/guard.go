@@ -1,7 +1,6 @@
 package api
 
 import (
-	"net/http"
 	"net/netip"
 	"net/url"
 	"strings"
@@ -12,7 +11,8 @@ import (
 // admit refuses, on a server that trusts whoever can reach it, what did not
 // start on this machine: a page that had a browser call us, under our name or by
 // rebinding its own, and a write that a proxy passed on.
-func (s *server) admit(route *route, r *http.Request) error {
+func (s *server) admit(c *call) error {
+	route, r := c.route, c.r
 	if !s.LocalOnly || route.access == probes {
 		return nil
 	}
@@ -25,7 +25,7 @@ func (s *server) admit(route *route, r *http.Request) error {
 			return refusal.Forbidden.Errorf("%s does not answer pages of the Origin %.100q", because, origin[0])
 		}
 	}
-	if route.access == writes && (r.Header["Forwarded"] != nil || r.Header["X-Forwarded-For"] != nil) {
+	if route.access.isWrite() && (r.Header["Forwarded"] != nil || r.Header["X-Forwarded-For"] != nil) {
 		return refusal.Forbidden.Errorf("%s takes no write that came through a proxy", because)
 	}
 	return nil

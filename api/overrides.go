@@ -20,10 +20,10 @@ const (
 )
 
 var overrideRoutes = []route{
-	{"POST", "/v1/overrides", writes, []string{"dry_run"}, (*server).addOverride},
+	{"POST", "/v1/overrides", adminWrites, []string{"dry_run"}, (*server).addOverride},
 	{"GET", "/v1/overrides", reads, nil, (*server).listOverrides},
 	{"GET", "/v1/overrides/{id}", reads, nil, (*server).getOverride},
-	{"DELETE", "/v1/overrides/{id}", writes, nil, (*server).removeOverride},
+	{"DELETE", "/v1/overrides/{id}", adminWrites, nil, (*server).removeOverride},
 }
 
 func (s *server) addOverride(c *call) error {

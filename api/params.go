@@ -8,9 +8,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/gorilla/mux"
 
+	"github.com/gluedex/gluedex/internal/auth"
 	"github.com/gluedex/gluedex/internal/catalog"
 	"github.com/gluedex/gluedex/internal/node"
 	"github.com/gluedex/gluedex/internal/refusal"
@@ -29,6 +31,11 @@ type call struct {
 	r      *http.Request
 	params url.Values
 	err    error
+
+	route   *route // nil if there is none
+	started time.Time
+	caller  auth.Caller
+	status  int // of the reply, once it has one
 }
 
 // parseParams refuses what the route does not take, so that a slip is never an unfiltered answer.
@@ -40,7 +47,7 @@ func (c *call) parseParams(r *route) (err error) {
 		return refusal.Malformed.Errorf("the query string is not URL-encoded (%v); with curl, use -G and --data-urlencode", err)
 	}
 	for name, values := range c.params {
-		if !slices.Contains(r.params, name) && (r.access != reads || !slices.Contains(freshnessParams, name)) {
+		if !slices.Contains(r.params, name) && (!r.access.isRead() || !slices.Contains(freshnessParams, name)) {
 			return unknownParam(name, r)
 		}
 		if len(values) > 1 {
@@ -52,7 +59,7 @@ func (c *call) parseParams(r *route) (err error) {
 
 func unknownParam(name string, r *route) error {
 	known := r.params
-	if r.access == reads {
+	if r.access.isRead() {
 		known = slices.Concat(known, freshnessParams)
 	}
 	hint := suggest.DidYouMean(name, known)

@@ -18,8 +18,8 @@ import (
 var pullRoutes = []route{
 	{"GET", "/v1/pulls", reads, nil, (*server).listPulls},
 	{"GET", "/v1/pulls/{name}", reads, nil, (*server).getPull},
-	{"PUT", "/v1/pulls/{name}", writes, nil, (*server).putPull},
-	{"DELETE", "/v1/pulls/{name}", writes, nil, (*server).deletePull},
+	{"PUT", "/v1/pulls/{name}", adminWrites, nil, (*server).putPull},
+	{"DELETE", "/v1/pulls/{name}", adminWrites, nil, (*server).deletePull},
 }
 
 func (s *server) putPull(c *call) error {

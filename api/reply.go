@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -13,13 +14,15 @@ import (
 )
 
 var statusOf = map[refusal.Reason]int{
-	refusal.Malformed:   http.StatusBadRequest,
-	refusal.Forbidden:   http.StatusForbidden,
-	refusal.NotFound:    http.StatusNotFound,
-	refusal.Conflict:    http.StatusConflict,
-	refusal.TooLarge:    http.StatusRequestEntityTooLarge,
-	refusal.Unusable:    http.StatusUnprocessableEntity,
-	refusal.Unavailable: http.StatusServiceUnavailable,
+	refusal.Malformed:    http.StatusBadRequest,
+	refusal.Unidentified: http.StatusUnauthorized,
+	refusal.Forbidden:    http.StatusForbidden,
+	refusal.NotFound:     http.StatusNotFound,
+	refusal.Conflict:     http.StatusConflict,
+	refusal.TooLarge:     http.StatusRequestEntityTooLarge,
+	refusal.Unusable:     http.StatusUnprocessableEntity,
+	refusal.TooMany:      http.StatusTooManyRequests,
+	refusal.Unavailable:  http.StatusServiceUnavailable,
 }
 
 // Header values that every reply shares, so that none allocates them.
@@ -37,8 +40,11 @@ func (s *server) fail(c *call, err error) {
 		}
 		status = http.StatusInternalServerError
 	}
-	if status == http.StatusServiceUnavailable {
-		c.w.Header().Set("Retry-After", "1")
+	switch header := c.w.Header(); status {
+	case http.StatusUnauthorized:
+		header.Set("WWW-Authenticate", `Bearer realm="gluedex"`)
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		header.Set("Retry-After", cmp.Or(header.Get("Retry-After"), "1"))
 	}
 	problem := wire.Error{Status: status, Detail: err.Error()}
 	if e, ok := errors.AsType[*refusal.Error](err); ok {
@@ -85,6 +91,7 @@ type stream struct {
 var streamPool = sync.Pool{New: func() any { return new(stream) }}
 
 func (c *call) stream(status int, contentType []string) *stream {
+	c.status = status
 	header := c.w.Header()
 	header["Content-Type"], header["X-Content-Type-Options"] = contentType, noSniff
 	out := streamPool.Get().(*stream)

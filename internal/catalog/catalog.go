@@ -64,6 +64,9 @@ func (c *Catalog) Apply(encoded []byte) ([]byte, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	if version := cmd.Version(); version > max(c.next.tables.Version, 1) {
+		c.next.tables.Version = version
+	}
 	outcome, err := encodeOutcome(c.next.Revision, value)
 	c.recent.add(cmd, outcome)
 	c.publish()

@@ -14,7 +14,7 @@ import (
 
 // CommandVersion is the newest version of commands that this release understands.
 // A release that adds a change, or a field to one, raises it.
-const CommandVersion = 1
+const CommandVersion = 2
 
 // Command is one entry of the log.
 type Command struct {
@@ -56,7 +56,7 @@ func kindOf[T any, P interface {
 var changeKinds = func() map[string]changeKind {
 	byName := map[string]changeKind{}
 	core := []changeKind{kindOf[Push](1), kindOf[Delete](1), kindOf[Lapse](1), kindOf[Announce](1), kindOf[Heartbeat](1)}
-	for _, k := range slices.Concat(core, registryChanges, overrideChanges, benchmarkChanges, experienceChanges, bookingChanges) {
+	for _, k := range slices.Concat(core, registryChanges, overrideChanges, benchmarkChanges, experienceChanges, bookingChanges, accessChanges, restoreChanges) {
 		byName[k.empty().kind()] = k
 	}
 	return byName

@@ -14,9 +14,8 @@ import (
 // A snapshot is the stored state as a series of records, each a length and its
 // bytes: the version, then the head as JSON, then for each source its head as
 // JSON and its entries as a difference from nothing. Whoever stores it adds
-// compression and a checksum.
-const snapshotVersion = 1
-
+// compression and a checksum. Its version is that of the newest command that it
+// reflects, so an earlier release reads it until a new feature has been used.
 type snapshotHead struct {
 	Revision uint64       `json:"revision"`
 	Sources  int          `json:"sources"`
@@ -47,7 +46,7 @@ type snapshot struct {
 
 func (s *snapshot) WriteTo(w io.Writer) (int64, error) {
 	out := recordWriter{w: w}
-	out.json(snapshotVersion)
+	out.json(max(s.head.Tables.Version, 1))
 	out.json(s.head)
 	for _, source := range s.sources {
 		out.json(sourceHead{source.Name, source.Format, source.Revision, source.Pushed.UnixMilli(), source.Stale, source.staleSince, storeProblems(source.Problems)})
@@ -60,8 +59,8 @@ func (s *snapshot) WriteTo(w io.Writer) (int64, error) {
 func (c *Catalog) Restore(r io.Reader) error {
 	in := recordReader{r: bufio.NewReader(r)}
 	var version int
-	if in.json(&version); version > snapshotVersion {
-		return fmt.Errorf("the snapshot is of version %d, and this release reads up to %d: upgrade gluedex", version, snapshotVersion)
+	if in.json(&version); version > CommandVersion {
+		return fmt.Errorf("the snapshot is of version %d, and this release reads up to %d: upgrade gluedex", version, CommandVersion)
 	}
 	var head snapshotHead
 	in.json(&head)

@@ -28,6 +28,8 @@ type View struct {
 
 // tables is the stored state beside the sources. A snapshot holds it as JSON.
 type tables struct {
+	// Version is that of the newest command applied, if it is above 1. Until then, a node can go back a release.
+	Version int `json:"version,omitempty"`
 	// Members has the command version that each node understands.
 	Members    map[string]int  `json:"members,omitempty"`
 	Registry   registryTable   `json:"registry,omitzero"`
@@ -35,6 +37,7 @@ type tables struct {
 	Benchmarks benchmarkTable  `json:"benchmarks,omitzero"`
 	Experience experienceTable `json:"experience,omitzero"`
 	Bookings   bookingTable    `json:"bookings,omitzero"`
+	Access     accessTable     `json:"access,omitzero"`
 }
 
 // Superseded is closed when there is a later view.

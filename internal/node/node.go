@@ -33,6 +33,7 @@ type Config struct {
 	Peers map[string]string
 	// A source that has not pushed for StaleAfter takes no jobs, and after ExpireAfter it is removed.
 	StaleAfter, ExpireAfter time.Duration
+	Cluster                 ClusterConfig
 	Pull                    PullConfig
 	Benchmarks              BenchmarkConfig
 	Broker                  BrokerConfig
@@ -68,6 +69,7 @@ func Open(config Config) (*Node, error) {
 	store, err := raftstore.Open(raftstore.Config{
 		Dir: config.Dir, Node: config.Name, Listener: config.Raft, Peers: config.Peers,
 		Machine: n.catalog, Handler: n.lead, Logger: n.log,
+		HeartbeatTimeout: config.Cluster.Heartbeat, SnapshotBytes: config.Cluster.SnapshotBytes,
 	})
 	if err != nil {
 		return nil, err

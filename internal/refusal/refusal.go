@@ -13,13 +13,15 @@ type Reason string
 
 // The reasons.
 const (
-	Malformed   Reason = "malformed"   // the request is mistaken
-	Unusable    Reason = "unusable"    // its document cannot be used
-	Forbidden   Reason = "forbidden"   // the caller may not do this
-	NotFound    Reason = "not-found"   // it names something that is not there
-	Conflict    Reason = "conflict"    // the state does not allow it now
-	TooLarge    Reason = "too-large"   // it is past a limit on size
-	Unavailable Reason = "unavailable" // it may work later, or on another node
+	Malformed    Reason = "malformed"    // the request is mistaken
+	Unusable     Reason = "unusable"     // its document cannot be used
+	Unidentified Reason = "unidentified" // it needs credentials, and has none that hold
+	Forbidden    Reason = "forbidden"    // the caller may not do this
+	NotFound     Reason = "not-found"    // it names something that is not there
+	Conflict     Reason = "conflict"     // the state does not allow it now
+	TooLarge     Reason = "too-large"    // it is past a limit on size
+	TooMany      Reason = "too-many"     // the caller is past a limit on rate
+	Unavailable  Reason = "unavailable"  // it may work later, or on another node
 )
 
 // Error is a refusal.

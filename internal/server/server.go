@@ -10,7 +10,9 @@ import (
 
 	"github.com/gluedex/gluedex/api"
 	"github.com/gluedex/gluedex/api/ldap"
+	"github.com/gluedex/gluedex/internal/auth"
 	"github.com/gluedex/gluedex/internal/directory"
+	"github.com/gluedex/gluedex/internal/limits"
 	"github.com/gluedex/gluedex/internal/node"
 )
 
@@ -32,6 +34,8 @@ type Config struct {
 	RaftAddress string
 	// ProfileAddress is empty for no port with Go's profiles.
 	ProfileAddress string
+	Auth           auth.Config
+	Limits         limits.Config
 	// Insecure allows addresses beyond loopback.
 	Insecure bool
 }
@@ -58,15 +62,24 @@ func Start(config Config) (*Server, error) {
 		ports.close()
 		return nil, err
 	}
+	callers, err := newAuthenticator(config, n)
+	if err != nil {
+		ports.close()
+		return nil, errors.Join(err, n.Close())
+	}
 	log := config.Logger
 	s := &Server{node: n, ports: ports, failed: make(chan error, 2)}
 	s.http = &http.Server{
-		Handler:           api.New(api.Config{Node: n, Logger: log, LocalOnly: !config.Insecure}),
+		Handler: api.New(api.Config{
+			Node: n, Logger: log, LocalOnly: !config.Insecure && callers == nil,
+			Auth: callers, Limits: config.Limits, Metrics: newMetrics(config, n, func() map[string]time.Time { return nil }),
+		}),
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		MaxHeaderBytes: maxHeaderBytes,
 	}
-	go func() { s.failed <- s.http.Serve(ports.http) }()
+	limited := limitConnections(config, s.http, ports.http)
+	go func() { s.failed <- s.http.Serve(limited) }()
 	log.Info("serving HTTP", "node", n.Status().Node, "url", s.URL(), "data", config.Dir)
 	if ports.ldap != nil {
 		s.ldap = ldap.NewServer(func() *directory.Directory { return n.View().Directory }, log)

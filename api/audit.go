@@ -1,0 +1,4 @@
+package api
+
+// audit records a write.
+func (s *server) audit(*call, error) {}

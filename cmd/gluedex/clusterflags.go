@@ -1,0 +1,14 @@
+package main
+
+import (
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gluedex/gluedex/internal/node"
+)
+
+func addClusterFlags(flags *pflag.FlagSet, config *node.ClusterConfig) {
+	flags.DurationVar(&config.Heartbeat, "heartbeat-timeout", time.Second, "how long a silent leader is trusted")
+	flags.Int64Var(&config.SnapshotBytes, "snapshot-bytes", 16<<20, "how many `bytes` the log grows between snapshots")
+}
