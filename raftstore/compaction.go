@@ -56,6 +56,7 @@ func (s *Store) takeSnapshot() bool {
 	switch {
 	case err == nil:
 		s.logs.growth.forget(grown)
+		s.snapshotsTaken.Add(1)
 	case errors.Is(err, raft.ErrNothingNewToSnapshot):
 	case s.ctx.Err() == nil:
 		s.fsm.unsaved.Add(unsaved)

@@ -121,7 +121,7 @@ func (s *Store) restore() error {
 		return err
 	}
 	defer body.Close()
-	return s.fsm.Restore(body)
+	return s.fsm.load(body)
 }
 
 // publish closes a temporary file and gives it its name, so that after a crash

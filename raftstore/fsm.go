@@ -31,7 +31,8 @@ type fsm struct {
 	advanced       signal
 
 	partialBytes atomic.Int64
-	unsaved      atomic.Int64 // commands applied since the last snapshot
+	unsaved      atomic.Int64  // commands applied since the last snapshot
+	installed    atomic.Uint64 // snapshots from a leader
 }
 
 // Apply implements raft.FSM, and returns an outcome.
@@ -136,9 +137,17 @@ func (f *fsm) Snapshot() (raft.FSMSnapshot, error) {
 	return &image{Cluster: f.cluster, Applied: f.applied.Load(), Partial: f.partial, state: state}, nil
 }
 
-// Restore implements raft.FSM. A failure is fatal, since it may leave the
-// machine half restored.
+// Restore implements raft.FSM.
 func (f *fsm) Restore(body io.ReadCloser) error {
+	err := f.load(body)
+	if err == nil {
+		f.installed.Add(1)
+	}
+	return err
+}
+
+// load restores an image. A failure is fatal, since it may leave the machine half restored.
+func (f *fsm) load(body io.Reader) error {
 	if f.ctx.Err() != nil {
 		return context.Cause(f.ctx)
 	}

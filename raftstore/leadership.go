@@ -14,37 +14,6 @@ import (
 // errNotLeader marks the failures that another attempt, at whoever leads by then, may get past.
 var errNotLeader = errors.New("the node asked is not the leader, or no longer")
 
-// Status is one node's view of the cluster.
-type Status struct {
-	// Node is this node's name, and Leader the leader's, or empty if none is known.
-	Node, Leader string
-
-	// LeaderSince is non-zero only while this node leads and has applied all
-	// entries of earlier terms.
-	LeaderSince time.Time
-
-	// Members are sorted by name.
-	Members []Member
-}
-
-// A Member is one node of the cluster. Its Address is empty if it has no Raft port.
-type Member struct {
-	Name, Address string
-	Voter         bool
-}
-
-// Status is cheap, and asks no other node.
-func (s *Store) Status() Status {
-	status := Status{Node: s.node, Leader: s.leader()}
-	if t := s.established(); t != nil && status.Leader == s.node {
-		status.LeaderSince = *t.since.Load()
-	}
-	for _, name := range s.identity.get().Members {
-		status.Members = append(status.Members, Member{Name: name, Address: s.config.Peers[name], Voter: true})
-	}
-	return status
-}
-
 func (s *Store) leader() string {
 	if s.ctx.Err() != nil {
 		return ""

@@ -27,8 +27,9 @@ type logStore struct {
 	fail   func(error)
 	growth growth
 
-	covered atomic.Uint64 // the index of the newest snapshot
-	live    atomic.Bool   // Raft's goroutines are the callers now
+	covered     atomic.Uint64 // the index of the newest snapshot
+	lastCommand atomic.Uint64 // the index of the latest entry stored for the state machine
+	live        atomic.Bool   // Raft's goroutines are the callers now
 }
 
 func openLogStore(path string, fail func(error)) (*logStore, error) {
@@ -60,9 +61,16 @@ func (l *logStore) StoreLogs(logs []*raft.Log) error {
 		return err
 	}
 	for _, log := range logs {
-		l.growth.add(log)
+		l.count(log)
 	}
 	return nil
+}
+
+func (l *logStore) count(log *raft.Log) {
+	l.growth.add(log)
+	if log.Type == raft.LogCommand {
+		l.lastCommand.Store(log.Index)
+	}
 }
 
 func (l *logStore) read(index uint64, log *raft.Log) error {
@@ -140,7 +148,7 @@ func (l *logStore) verifyAfter(snapshot uint64) error {
 		if err := l.read(index, &log); err != nil {
 			return l.damagedAt(index, err)
 		}
-		l.growth.add(&log)
+		l.count(&log)
 	}
 	return nil
 }

@@ -48,6 +48,8 @@ type Store struct {
 	inFlight      *semaphore.Weighted // bytes proposed and not yet applied
 	idle          connPool
 
+	snapshotsTaken atomic.Uint64
+
 	ctx     context.Context // ends, with the reason, at Close or a fatal error
 	cancel  context.CancelCauseFunc
 	workers sync.WaitGroup

@@ -100,6 +100,9 @@ func (n *Node) Failed() <-chan error { return n.store.Failed() }
 // Status says who the members are, and which of them leads.
 func (n *Node) Status() raftstore.Status { return n.store.Status() }
 
+// Usage says what the node's log and snapshots take on disk.
+func (n *Node) Usage() (raftstore.Usage, error) { return n.store.Usage() }
+
 // Ready is closed once the node has caught up with a leader since it started.
 func (n *Node) Ready() <-chan struct{} { return n.store.Ready() }
 

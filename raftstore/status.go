@@ -1,0 +1,99 @@
+package raftstore
+
+import (
+	"os"
+	"time"
+)
+
+// Status is one node's view of the cluster.
+type Status struct {
+	// Node is this node's name, and Leader the leader's, or empty if none is known.
+	Node, Leader string
+
+	// LeaderSince is non-zero only while this node leads and has applied all
+	// entries of earlier terms.
+	LeaderSince time.Time
+
+	// Members are sorted by name.
+	Members []Member
+
+	// Cluster is the cluster's ID, or empty until this node has learnt it.
+	Cluster string
+
+	// Term is Raft's. Committed is the index of the last log entry that this node
+	// knows to be committed, and Applied that of the last one that it is done
+	// with. They are equal unless the state machine has work to do.
+	Term, Committed, Applied uint64
+
+	// LastContact is when this node last heard from a leader: now if it leads,
+	// and zero if it has heard from none since it started.
+	LastContact time.Time
+}
+
+// A Member is one node of the cluster. Its Address is empty if it has no Raft port.
+type Member struct {
+	Name, Address string
+	Voter         bool
+}
+
+// Status is cheap, and asks no other node.
+func (s *Store) Status() Status {
+	id := s.identity.get()
+	status := Status{Node: s.node, Leader: s.leader(), Cluster: id.Cluster, Term: s.raft.CurrentTerm(), LastContact: s.raft.LastContact()}
+	status.Committed, status.Applied = s.progress()
+	if status.Leader == s.node {
+		status.LastContact = time.Now()
+		if t := s.established(); t != nil {
+			status.LeaderSince = *t.since.Load()
+		}
+	}
+	for _, name := range id.Members {
+		status.Members = append(status.Members, Member{Name: name, Address: s.config.Peers[name], Voter: true})
+	}
+	return status
+}
+
+// progress counts as applied the entries that are not for the state machine,
+// such as barriers, once it has finished all that came before them.
+func (s *Store) progress() (committed, applied uint64) {
+	committed, applied = s.raft.CommitIndex(), s.fsm.applied.Load()
+	if applied >= s.logs.lastCommand.Load() {
+		applied = max(applied, committed)
+	}
+	return max(committed, applied), applied
+}
+
+// Inspect calls look between two commands, with the log index of the last entry
+// that the state machine took. Nodes at the same index have the same state.
+// Nothing is applied until look returns, so it should only capture the state.
+func (s *Store) Inspect(look func(index uint64)) {
+	s.fsm.mu.Lock()
+	defer s.fsm.mu.Unlock()
+	look(s.fsm.applied.Load())
+}
+
+// Usage is what a node keeps on disk.
+type Usage struct {
+	// LogBytes and SnapshotBytes are the sizes of the files.
+	LogBytes, SnapshotBytes int64
+
+	// These count, since the node started, its own snapshots and those that a leader sent it.
+	SnapshotsTaken, SnapshotsInstalled uint64
+}
+
+// Usage looks at the data folder.
+func (s *Store) Usage() (Usage, error) {
+	usage := Usage{SnapshotsTaken: s.snapshotsTaken.Load(), SnapshotsInstalled: s.fsm.installed.Load()}
+	log, err := os.Stat(s.logs.path)
+	if err != nil {
+		return usage, err
+	}
+	usage.LogBytes = log.Size()
+	files, err := s.snapshots.files()
+	for _, file := range files {
+		if info, err := os.Stat(file.path); err == nil { // or else a newer one has just replaced it
+			usage.SnapshotBytes += info.Size()
+		}
+	}
+	return usage, err
+}
