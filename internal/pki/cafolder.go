@@ -1,0 +1,169 @@
+package pki
+
+import (
+	"cmp"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+)
+
+const (
+	// maxChain is room for a proxy that was delegated several times, under a subordinate CA.
+	maxChain = 16
+	// maxVerdicts bounds the chains that are remembered, of which each connection has one.
+	maxVerdicts = 4096
+	// proxySkew forgives the clock of a machine that made a proxy a moment ago.
+	proxySkew = 5 * time.Minute
+)
+
+// CAFolder checks client certificates against a folder like /etc/grid-security/certificates,
+// and follows the folder as it changes. It is safe for concurrent use.
+type CAFolder struct{ anchors *watched[anchors] }
+
+// OpenCAFolder reads a folder of CAs, or one file of them.
+func OpenCAFolder(dir string, log *slog.Logger) (*CAFolder, error) {
+	log = cmp.Or(log, slog.New(slog.DiscardHandler))
+	var cache revocationCache
+	w, err := watch(log, func() (*anchors, error) {
+		a, err := readAnchors(dir, cache, log)
+		if err == nil {
+			cache = a.cache
+		}
+		return a, err
+	}, dir)
+	if err != nil {
+		return nil, err
+	}
+	// Later on, a folder that is emptied trusts nobody. At the start it is a slip.
+	if len(w.get().known) == 0 {
+		return nil, fmt.Errorf("%s holds no CA certificate, in a file such as 1a2b3c4d.0 or ca.pem", dir)
+	}
+	return &CAFolder{w}, nil
+}
+
+// verdict says that a chain is good for a span of time, while the folder stays as it is.
+type verdict struct {
+	chain       []*x509.Certificate
+	subject     Subject
+	from, until time.Time
+}
+
+// Verify returns whom a chain from a TLS handshake stands for. For a proxy that is its holder.
+// A chain that it has seen, as on a connection that is kept open, costs one look-up.
+func (f *CAFolder) Verify(chain []*x509.Certificate, now time.Time) (Subject, error) {
+	if len(chain) == 0 || len(chain) > maxChain {
+		return Subject{}, fmt.Errorf("a chain must have 1 to %d certificates, not %d", maxChain, len(chain))
+	}
+	a := f.anchors.get()
+	if known, ok := a.verdicts.Load(chain[0]); ok {
+		if v := known.(*verdict); !now.Before(v.from) && !now.After(v.until) && slices.Equal(v.chain, chain) {
+			return v.subject, nil
+		}
+	}
+	v, err := a.judge(chain, now)
+	if err != nil {
+		return Subject{}, err
+	}
+	if a.count.Add(1)%maxVerdicts == 0 {
+		a.verdicts.Clear()
+	}
+	a.verdicts.Store(chain[0], v)
+	return v.subject, nil
+}
+
+func (a *anchors) judge(chain []*x509.Certificate, now time.Time) (*verdict, error) {
+	rest, err := skipProxies(chain)
+	if err != nil {
+		return nil, err
+	}
+	holder, proxies := rest[0], chain[:len(chain)-len(rest)]
+	if err := checkDates(holder, now, 0); err != nil {
+		return nil, err
+	}
+	v := &verdict{chain: slices.Clone(chain), from: now, until: holder.NotAfter}
+	for _, proxy := range proxies {
+		if err := checkDates(proxy, now, proxySkew); err != nil {
+			return nil, err
+		}
+		v.endBy(proxy.NotAfter)
+	}
+	if v.subject, err = subjectOf(holder); err != nil {
+		return nil, err
+	}
+	paths, err := a.pathsOf(holder, rest[1:], now)
+	for _, path := range paths {
+		if err = a.checkPath(path, now, v); err == nil {
+			return v, nil
+		}
+	}
+	return nil, err
+}
+
+func (v *verdict) endBy(t time.Time) {
+	if !t.IsZero() && t.Before(v.until) {
+		v.until = t
+	}
+}
+
+func checkDates(c *x509.Certificate, now time.Time, skew time.Duration) error {
+	switch {
+	case now.After(c.NotAfter):
+		return fmt.Errorf("the certificate %s expired at %s", DN(c), c.NotAfter.Format(time.RFC3339))
+	case now.Add(skew).Before(c.NotBefore):
+		return fmt.Errorf("the certificate %s is not valid until %s", DN(c), c.NotBefore.Format(time.RFC3339))
+	}
+	return nil
+}
+
+// pathsOf returns the chains of signatures from a certificate to a root of the folder.
+func (a *anchors) pathsOf(holder *x509.Certificate, offered []*x509.Certificate, now time.Time) ([][]*x509.Certificate, error) {
+	if holder.IsCA {
+		return nil, fmt.Errorf("the certificate %s is a CA's, and not a host's or a person's", DN(holder))
+	}
+	subordinates := a.subordinates.Clone()
+	for _, c := range offered {
+		subordinates.AddCert(c)
+	}
+	paths, err := holder.Verify(x509.VerifyOptions{
+		Roots: a.roots, Intermediates: subordinates, CurrentTime: now, KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
+	})
+	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.IncompatibleUsage {
+		return nil, fmt.Errorf("the certificate %s is not for clients: it lacks the usage clientAuth", DN(holder))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the certificate %s, from %s, is not trusted: %w", DN(holder), slashForm(nameOf(holder.RawIssuer)), err)
+	}
+	return paths, nil
+}
+
+// checkPath holds each certificate to its issuer's revocations and names, from the root down.
+func (a *anchors) checkPath(path []*x509.Certificate, now time.Time, v *verdict) error {
+	limited := false
+	for i := len(path) - 1; i > 0; i-- {
+		ca, c, key := path[i], path[i-1], keyOf(path[i])
+		rules, list := a.rulesOf(key), a.listOf(ca)
+		switch {
+		case a.damaged[key] != "":
+			return fmt.Errorf("the file %s of the CA %s cannot be read", a.damaged[key], DN(ca))
+		case limited && !a.known[key]:
+			return fmt.Errorf("the subordinate CA %s is not in the CA folder", DN(ca))
+		case rules != nil && !permits(rules, DN(c)):
+			return fmt.Errorf("the name %s is outside the namespace of the CA %s", DN(c), DN(ca))
+		case list == nil && a.lists[key] != nil:
+			return fmt.Errorf("the revocation list of the CA %s is not signed by it", DN(ca))
+		case list == nil:
+		case list.serials[c.SerialNumber.String()]:
+			return fmt.Errorf("the certificate %s is revoked", DN(c))
+		case !list.ends.IsZero() && now.After(list.ends):
+			return fmt.Errorf("the revocation list of the CA %s expired at %s; is fetch-crl running on the server?", DN(ca), list.ends.Format(time.RFC3339))
+		default:
+			v.endBy(list.ends)
+		}
+		v.endBy(ca.NotAfter)
+		limited = limited || rules != nil
+	}
+	return nil
+}

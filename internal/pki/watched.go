@@ -1,0 +1,102 @@
+package pki
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// CheckInterval is how long a change to a file may go unnoticed.
+const CheckInterval = time.Second
+
+// watched is a value that is read from files, and read again when they change.
+// Its users do the looking, so it has no goroutine and needs no closing.
+type watched[T any] struct {
+	paths []string
+	read  func() (*T, error)
+	log   *slog.Logger
+
+	value  atomic.Pointer[T]
+	opened time.Time
+	due    atomic.Int64 // of the next look, since opened
+
+	looking sync.Mutex
+	stamp   string
+	failure string // of the last read, so that it is logged once
+}
+
+// watch reads a value for the first time. Each path is a file or a folder.
+func watch[T any](log *slog.Logger, read func() (*T, error), paths ...string) (*watched[T], error) {
+	if log == nil {
+		log = slog.New(slog.DiscardHandler)
+	}
+	w := &watched[T]{paths: paths, read: read, log: log, opened: time.Now(), stamp: stampOf(paths)}
+	value, err := read()
+	if err != nil {
+		return nil, err
+	}
+	w.value.Store(value)
+	w.due.Store(int64(CheckInterval))
+	return w, nil
+}
+
+// get returns the last value that could be read. Of several callers, one looks and the others go on.
+func (w *watched[T]) get() *T {
+	if time.Since(w.opened) >= time.Duration(w.due.Load()) && w.looking.TryLock() {
+		defer w.looking.Unlock()
+		w.look()
+		w.due.Store(int64(time.Since(w.opened) + CheckInterval))
+	}
+	return w.value.Load()
+}
+
+func (w *watched[T]) look() {
+	stamp := stampOf(w.paths) // before the read, so that a change during it is seen next time
+	// A read that failed is tried again, since a chown mends it and leaves the stamp as it was.
+	if stamp == w.stamp && w.failure == "" {
+		return
+	}
+	w.stamp = stamp
+	value, err := w.read()
+	switch {
+	case err == nil:
+		w.value.Store(value)
+		w.failure = ""
+		w.log.Info("reloaded certificates", "path", w.paths[0])
+	case err.Error() != w.failure:
+		w.failure = err.Error()
+		w.log.Warn("changed certificates cannot be used, so the old ones stay", "path", w.paths[0], "error", err)
+	}
+}
+
+// stampOf returns a text that changes when any of the files does, through links too.
+func stampOf(paths []string) string {
+	var stamp strings.Builder
+	for _, path := range paths {
+		files, _ := filesAt(path) // the read says what is wrong
+		for _, file := range files {
+			if info, err := os.Stat(file); err == nil {
+				fmt.Fprintln(&stamp, file, info.Size(), info.ModTime().UnixNano())
+			}
+		}
+	}
+	return stamp.String()
+}
+
+// filesAt returns what is in a folder, or else the path itself.
+func filesAt(path string) ([]string, error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return []string{path}, err
+	}
+	entries, err := os.ReadDir(path)
+	files := make([]string, len(entries))
+	for i, e := range entries {
+		files[i] = filepath.Join(path, e.Name())
+	}
+	return files, err
+}
