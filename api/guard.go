@@ -8,10 +8,24 @@ import (
 	"github.com/gluedex/gluedex/internal/refusal"
 )
 
-// admit refuses, on a server that trusts whoever can reach it, what did not
+// admit finds out who is calling, and refuses a caller whom the route is not for.
+func (s *server) admit(c *call) (err error) {
+	if s.Auth == nil || c.route.access == probes {
+		return s.admitLocal(c)
+	}
+	if c.caller, err = s.Auth.Identify(c.r); err != nil {
+		return err
+	}
+	if c.caller.Name == "" && (c.route.access != reads || s.Auth.PrivateReads()) {
+		return refusal.Unidentified.Errorf("this request needs credentials")
+	}
+	return nil
+}
+
+// admitLocal refuses, on a server that trusts whoever can reach it, what did not
 // start on this machine: a page that had a browser call us, under our name or by
 // rebinding its own, and a write that a proxy passed on.
-func (s *server) admit(c *call) error {
+func (s *server) admitLocal(c *call) error {
 	route, r := c.route, c.r
 	if !s.LocalOnly || route.access == probes {
 		return nil

@@ -6,4 +6,7 @@ import (
 	"github.com/gluedex/gluedex/internal/auth"
 )
 
-func addAccessFlags(*pflag.FlagSet, *auth.Config) {}
+func addAccessFlags(flags *pflag.FlagSet, config *auth.Config) {
+	flags.StringVar(&config.AdminTokenHash, "admin-token-hash", "", "the SHA-256 of the first admin's token, in `hex`; it turns authentication on")
+	flags.BoolVar(&config.PrivateReads, "private-reads", false, "make reading need credentials too")
+}
