@@ -6,7 +6,6 @@
 package client
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -24,13 +23,6 @@ import (
 	"github.com/gluedex/gluedex/client/wire"
 )
 
-// While a reply is slow in coming and there is another node to try, the node is
-// asked every probePause whether it is alive, and has probeTime to say so.
-const (
-	probePause = time.Second
-	probeTime  = 2 * time.Second
-)
-
 // Client talks to one cluster. Set its fields before its first use; it is then
 // safe for concurrent use. A refusal by the server is a [*wire.Error].
 type Client struct {
@@ -38,6 +30,11 @@ type Client struct {
 	HTTP *http.Client
 	// Strong makes reads linearizable, at the price of needing a quorum.
 	Strong bool
+	// Token is sent as a bearer token to the servers given to [New], and never to where they redirect.
+	Token string
+	// Patience is how long after its start a call may still ask again, while nodes answer
+	// that they are busy or have no leader. Zero is 10 seconds. If it is negative, each node is asked once.
+	Patience time.Duration
 
 	servers  []string
 	current  atomic.Int32  // the place of the server that last answered
@@ -68,6 +65,8 @@ type request struct {
 	params       url.Values
 	header       http.Header
 	body         []byte
+	// upload, if set, gives the body in place of body, from its start for each try.
+	upload func() (io.Reader, error)
 }
 
 // fetch sends a request and decodes its reply.
@@ -99,80 +98,33 @@ func (c *Client) read(method, path string, params url.Values, body []byte) reque
 
 // write gives a request the key that makes it safe to send again.
 func write(method, path string, params url.Values, body []byte) request {
-	return request{method, path, params, http.Header{"Idempotency-Key": {rand.Text()}}, body}
+	return request{method: method, path: path, params: params, header: http.Header{"Idempotency-Key": {rand.Text()}}, body: body}
 }
 
-// send tries each server once, starting with the one that last answered.
-func (c *Client) send(ctx context.Context, r request) ([]byte, error) {
-	first := int(c.current.Load())
-	var failures []error
-	for attempt := range c.servers {
-		i, exchange := (first+attempt)%len(c.servers), c.exchangeIfAlive
-		if attempt == len(c.servers)-1 {
-			exchange = c.exchange
-		}
-		reply, err := exchange(ctx, c.servers[i], r)
-		if refused, ok := errors.AsType[*wire.Error](err); err == nil || ok && refused.Status != http.StatusServiceUnavailable {
-			c.current.Store(int32(i))
-			c.noteRevision(r, reply)
-			return reply, err
-		}
-		if failures = append(failures, fmt.Errorf("%s: %w", c.servers[i], err)); ctx.Err() != nil {
-			break
-		}
-	}
-	return nil, errors.Join(failures...)
-}
-
-// exchangeIfAlive tells a node that hangs from a request that takes long.
-func (c *Client) exchangeIfAlive(ctx context.Context, server string, r request) ([]byte, error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	watch := time.AfterFunc(probePause, func() {
-		for c.isAlive(ctx, server) {
-			time.Sleep(probePause)
-		}
-		cancel(errors.New("the node has stopped answering"))
+// send returns a reply whole. If one is cut short, it asks again.
+func (c *Client) send(ctx context.Context, r request) (reply []byte, err error) {
+	err = c.persist(ctx, r, func(resp *http.Response, _ func()) (err error) {
+		reply, err = io.ReadAll(resp.Body)
+		return err
 	})
-	defer watch.Stop()
-	return c.exchange(ctx, server, r)
-}
-
-func (c *Client) isAlive(ctx context.Context, server string) bool {
-	ctx, cancel := context.WithTimeout(ctx, probeTime)
-	defer cancel()
-	_, err := c.exchange(ctx, server, request{method: http.MethodGet, path: "/healthz"})
-	return err == nil
-}
-
-func (c *Client) exchange(ctx context.Context, server string, r request) ([]byte, error) {
-	req, err := http.NewRequestWithContext(ctx, r.method, server+r.path, bytes.NewReader(r.body))
 	if err != nil {
 		return nil, err
 	}
-	req.URL.RawQuery = r.params.Encode()
-	maps.Copy(req.Header, r.header)
-	httpClient := c.HTTP
-	if httpClient == nil {
-		httpClient = http.DefaultClient
+	c.noteRevision(r, reply)
+	return reply, nil
+}
+
+// stream hands a reply to consume as it arrives. It fails over until a node
+// starts a successful reply, so consume is called once at most, and its error is the call's.
+func (c *Client) stream(ctx context.Context, r request, consume func(*http.Response) error) (err error) {
+	if failure := c.persist(ctx, r, func(resp *http.Response, stopProbes func()) error {
+		stopProbes()
+		err = consume(resp)
+		return nil
+	}); failure != nil {
+		return failure
 	}
-	resp, err := httpClient.Do(req)
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return nil, failed.Err // without the URL, which may be pages long
-	} else if err != nil {
-		return nil, err
-	}
-	defer resp.Body.Close()
-	reply, err := io.ReadAll(resp.Body)
-	if err != nil || resp.StatusCode < http.StatusMultipleChoices {
-		return reply, err
-	}
-	var refused wire.Error
-	if json.Unmarshal(reply, &refused) != nil || refused.Detail == "" {
-		return nil, fmt.Errorf("the reply %q did not come from gluedex", resp.Status)
-	}
-	refused.Status = resp.StatusCode
-	return nil, &refused
+	return err
 }
 
 func (c *Client) noteRevision(r request, reply []byte) {

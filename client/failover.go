@@ -1,0 +1,120 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"time"
+)
+
+// While a reply is slow in coming and there is another node to try, the node is
+// asked every probePause whether it is alive, and has probeTime to say so.
+const (
+	probePause = time.Second
+	probeTime  = 2 * time.Second
+)
+
+const (
+	defaultPatience = 10 * time.Second
+	firstBackoff    = 100 * time.Millisecond
+	longestBackoff  = 5 * time.Second
+)
+
+// receiver takes a successful reply. Its error means that the reply broke off.
+type receiver func(resp *http.Response, stopProbes func()) error
+
+// persist goes round the servers until one answers for good. Another round is
+// worth a wait only if a node asked for one: where nothing listens, it fails at once.
+func (c *Client) persist(ctx context.Context, r request, receive receiver) error {
+	giveUp := time.Now().Add(cmp.Or(c.Patience, defaultPatience))
+	for round := 0; ; round++ {
+		busy, err := c.round(ctx, r, receive)
+		if busy == nil {
+			return err
+		}
+		wait := busy.retryAfter + backoff(round)
+		if deadline, ok := ctx.Deadline(); wait > time.Until(giveUp) || ok && wait > time.Until(deadline) {
+			return err
+		}
+		if !pause(ctx, wait) {
+			return errors.Join(ctx.Err(), err)
+		}
+	}
+}
+
+// round tries each server once, starting with the one that last answered.
+// If it is worth trying again, busy is the refusal that asks for the longest wait.
+func (c *Client) round(ctx context.Context, r request, receive receiver) (busy *refusal, err error) {
+	first := int(c.current.Load())
+	var failures []error
+	for attempt := range c.servers {
+		i := (first + attempt) % len(c.servers)
+		refused, err := c.exchangeIfAlive(ctx, c.servers[i], r, attempt < len(c.servers)-1, func(resp *http.Response, stopProbes func()) error {
+			c.current.Store(int32(i))
+			return receive(resp, stopProbes)
+		})
+		switch {
+		case refused == nil && err == nil:
+			return nil, nil
+		case refused == nil:
+		case refused.problem.Status == http.StatusServiceUnavailable:
+			if err = refused.problem; busy == nil || refused.retryAfter > busy.retryAfter {
+				busy = refused
+			}
+		default:
+			// A caller that is told to slow down does so, and does not take its load next door.
+			if c.current.Store(int32(i)); refused.problem.Status == http.StatusTooManyRequests {
+				return refused, refused.problem
+			}
+			return nil, refused.problem
+		}
+		if failures = append(failures, fmt.Errorf("%s: %w", c.servers[i], err)); ctx.Err() != nil {
+			return nil, errors.Join(failures...)
+		}
+	}
+	return busy, errors.Join(failures...)
+}
+
+// backoff doubles with each round, and is spread so that clients that failed together do not return together.
+func backoff(round int) time.Duration {
+	most := min(firstBackoff<<min(round, 10), longestBackoff)
+	return most/2 + rand.N(most/2)
+}
+
+// pause reports false if the context ended first.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
+
+// exchangeIfAlive tells, if it may probe, a node that hangs from a request that takes long.
+func (c *Client) exchangeIfAlive(ctx context.Context, server string, r request, probe bool, receive receiver) (*refusal, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	probing, stopProbes := context.WithCancel(ctx)
+	defer stopProbes()
+	if probe {
+		defer time.AfterFunc(probePause, func() {
+			for c.isAlive(probing, server) && pause(probing, probePause) {
+			}
+			if probing.Err() == nil {
+				cancel(errors.New("the node has stopped answering"))
+			}
+		}).Stop()
+	}
+	return c.exchange(ctx, server, r, func(resp *http.Response) error { return receive(resp, stopProbes) })
+}
+
+func (c *Client) isAlive(ctx context.Context, server string) bool {
+	ctx, cancel := context.WithTimeout(ctx, probeTime)
+	defer cancel()
+	refused, err := c.exchange(ctx, server, request{method: http.MethodGet, path: "/healthz"}, func(*http.Response) error { return nil })
+	return refused == nil && err == nil
+}
