@@ -1,38 +1,60 @@
 package api
 
 import (
+	"time"
+
 	"github.com/gluedex/gluedex/client/wire"
+	"github.com/gluedex/gluedex/internal/catalog"
 	"github.com/gluedex/gluedex/internal/node"
 	"github.com/gluedex/gluedex/internal/refusal"
+	"github.com/gluedex/gluedex/internal/release"
 )
 
 var clusterRoutes = []route{
-	{"GET", "/v1/cluster", reads, nil, (*server).cluster},
+	{"GET", "/v1/cluster", reads, []string{"checksum"}, (*server).cluster},
 }
 
 // cluster answers even on a node that has nothing yet, since that is when an admin asks.
 func (s *server) cluster(c *call) error {
-	view := s.Node.View()
+	view, withChecksum := s.Node.View(), c.flag("checksum")
 	if c.freshness() != (node.Freshness{}) || c.err != nil {
 		var err error
 		if view, err = s.view(c); err != nil {
 			return err
 		}
 	}
+	cluster := s.describeCluster(view)
+	if withChecksum {
+		sum, err := s.Node.Checksum(c.r.Context(), view)
+		if err != nil {
+			return err
+		}
+		cluster.Checksum = &wire.Checksum{Scheme: catalog.ChecksumScheme, Point: sum.Point, SHA256: sum.Sum}
+	}
+	return c.reply(cluster)
+}
+
+func (s *server) describeCluster(view *catalog.View) wire.Cluster {
 	status := s.Node.Status()
 	cluster := wire.Cluster{
 		Node: status.Node, Leader: status.Leader, Revision: view.Revision, Members: []wire.Member{},
 		Ready: s.Node.IsReady(), Sources: len(view.Sources()), Targets: view.Index.Len(),
+		Version: release.Version(), ID: status.Cluster, DataVersion: view.DataVersion(),
+		Log: &wire.Log{Term: status.Term, Committed: status.Committed, Applied: status.Applied},
+	}
+	if !status.LastContact.IsZero() {
+		cluster.Log.LastContact = new(float64(time.Since(status.LastContact).Milliseconds()) / 1000)
 	}
 	for _, m := range status.Members {
-		cluster.Members = append(cluster.Members, wire.Member{Name: m.Name, Voter: m.Voter, Address: m.Address})
+		cluster.Members = append(cluster.Members, wire.Member{Name: m.Name, Voter: m.Voter, Address: m.Address, CommandVersion: view.Announced(m.Name)})
 	}
 	for _, source := range view.Sources() {
 		if source.Stale {
-			cluster.StaleSources++
+			cluster.Stale = append(cluster.Stale, source.Name)
 		}
 	}
-	return c.reply(cluster)
+	cluster.StaleSources = len(cluster.Stale)
+	return cluster
 }
 
 func (s *server) alive(c *call) error { return c.reply(map[string]string{"status": "alive"}) }

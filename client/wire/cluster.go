@@ -12,6 +12,38 @@ type Cluster struct {
 	Sources      int  `json:"sources"`
 	StaleSources int  `json:"stale_sources"`
 	Targets      int  `json:"targets"`
+	// Stale names the stale sources.
+	Stale []string `json:"stale,omitempty"`
+
+	// Version is that of the node's release. Like all that follows, the first release does not give it.
+	Version string `json:"version,omitempty"`
+	// ID tells one cluster from another. A new node has none until it has met a leader.
+	ID  string `json:"id,omitempty"`
+	Log *Log   `json:"log,omitempty"`
+	// DataVersion is the command version that a release needs to open the stored state.
+	DataVersion int `json:"data_version,omitempty"`
+	// Checksum is there if it was asked for.
+	Checksum *Checksum `json:"checksum,omitempty"`
+}
+
+// Log is how far a node has come in the replicated log.
+type Log struct {
+	Term uint64 `json:"term"`
+	// Committed is the last entry that the node knows to be committed, and Applied the last that it is done with.
+	Committed uint64 `json:"committed"`
+	Applied   uint64 `json:"applied"`
+	// LastContact is the seconds since it heard from a leader, or nil if it has not since it started.
+	LastContact *float64 `json:"last_contact_s,omitempty"`
+}
+
+// Checksum sums up a node's stored state. Two nodes of a cluster that give the
+// same Scheme and Point must give the same SHA256.
+type Checksum struct {
+	// Scheme changes if a release sums up the state in another way.
+	Scheme int `json:"scheme"`
+	// Point names the last command that took effect.
+	Point  string `json:"point"`
+	SHA256 string `json:"sha256"`
 }
 
 // Member is one node of a cluster.
@@ -20,4 +52,6 @@ type Member struct {
 	Voter bool   `json:"voter"`
 	// Address is that of its Raft port, if it has one.
 	Address string `json:"address,omitempty"`
+	// CommandVersion is the newest that it has said it understands, or 0 if it has not said.
+	CommandVersion int `json:"command_version,omitempty"`
 }

@@ -29,3 +29,6 @@ func (v *View) Announced(node string) int { return v.tables.Members[node] }
 func (v *View) Understands(node string, c Command) bool {
 	return c.Version() <= max(v.tables.Members[node], 1)
 }
+
+// DataVersion returns the version of commands that a release must understand to open the stored state.
+func (v *View) DataVersion() int { return max(v.tables.Version, 1) }

@@ -18,11 +18,12 @@ import (
 	"github.com/gluedex/gluedex/internal/refusal"
 )
 
-// Catalog is the state machine. View is safe for any goroutine; the other
-// methods are for the one that applies the log.
+// Catalog is the state machine. View and Checksum are safe for any goroutine; the
+// other methods are for the one that applies the log.
 type Catalog struct {
 	current atomic.Pointer[View]
 	*draft
+	checksums checksummer
 }
 
 // draft is what the next view is made from.
@@ -37,7 +38,7 @@ type draft struct {
 
 // New returns an empty catalog.
 func New() *Catalog {
-	c := &Catalog{draft: newDraft()}
+	c := &Catalog{draft: newDraft(), checksums: checksummer{turn: make(chan struct{}, 1)}}
 	c.publish()
 	return c
 }
@@ -76,7 +77,7 @@ func (c *Catalog) Apply(encoded []byte) ([]byte, error) {
 func (c *Catalog) publish() {
 	view := c.next
 	view.Index, view.Directory = c.index.Index(), c.directory.Directory()
-	view.superseded = make(chan struct{})
+	view.recent, view.superseded = c.recent.queue, make(chan struct{})
 	if old := c.current.Swap(&view); old != nil {
 		close(old.superseded)
 	}

@@ -33,6 +33,10 @@ type sourceHead struct {
 	Problems   []storedProblem `json:"problems,omitempty"`
 }
 
+func (s *Source) head() sourceHead {
+	return sourceHead{s.Name, s.Format, s.Revision, s.Pushed.UnixMilli(), s.Stale, s.staleSince, storeProblems(s.Problems)}
+}
+
 // Snapshot captures the stored state, to be written while later commands are applied.
 func (c *Catalog) Snapshot() (io.WriterTo, error) {
 	v := c.View()
@@ -49,7 +53,7 @@ func (s *snapshot) WriteTo(w io.Writer) (int64, error) {
 	out.json(max(s.head.Tables.Version, 1))
 	out.json(s.head)
 	for _, source := range s.sources {
-		out.json(sourceHead{source.Name, source.Format, source.Revision, source.Pushed.UnixMilli(), source.Stale, source.staleSince, storeProblems(source.Problems)})
+		out.json(source.head())
 		out.bytes(encodeDifference(nil, source.Entries))
 	}
 	return out.written, out.err
