@@ -80,11 +80,19 @@ func (e Entry) Values(name string) []string {
 // first returns an attribute's first value and its place among the entry's
 // attributes, which is -1 where the entry lacks it.
 func (e Entry) first(name string) (value string, place int) {
-	for n, value := range e.All() {
-		if sameName(n, name) {
+	wanted := 0
+	if known := schema.LookupAttribute(name); known != nil {
+		wanted = known.ID + 1
+	}
+	for rest := e.packed; rest != ""; place++ {
+		var id int
+		var own string
+		if id, rest = cutNumber(rest); id == 0 {
+			own, rest = cutText(rest)
+		}
+		if value, rest = cutText(rest); id == wanted && (id != 0 || sameName(own, name)) {
 			return value, place
 		}
-		place++
 	}
 	return "", -1
 }

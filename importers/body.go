@@ -18,7 +18,8 @@ import (
 const (
 	// maxWholeBytes bounds a body that is not LDIF, since that is held in memory.
 	maxWholeBytes = 256 << 20
-	chunkBytes    = 64 << 10
+	// LDIF nearly always shows itself in the first chunk, so that is small.
+	firstChunkBytes, chunkBytes = 1 << 10, 64 << 10
 	// dnBytes is enough of a line to see whether it starts an entry.
 	dnBytes = 128
 )
@@ -45,7 +46,7 @@ func readBody(r io.Reader) (*body, error) {
 	var first byte // that is not a space
 	for {
 		start := buffer.Len()
-		_, err := io.CopyN(&buffer, b.rest, chunkBytes)
+		_, err := io.CopyN(&buffer, b.rest, int64(min(start+firstChunkBytes, chunkBytes)))
 		ended := errors.Is(err, io.EOF)
 		if err != nil && !ended {
 			return nil, err

@@ -32,13 +32,20 @@ type namedColumn struct {
 	*column
 }
 
-func newBlock(rows []glue.Target) *block {
-	b := &block{rows: rows, keys: make([]uint64, len(rows))}
-	b.columns.Store(&[]namedColumn{})
-	for row := range rows {
-		b.describe(uint16(row))
+func newBlock(rows []glue.Target) *block { return new(block).extended(rows) }
+
+// extended returns a block whose rows start with those of b. It has no columns yet.
+func (b *block) extended(rows []glue.Target) *block {
+	next := b.withRows(rows, append(b.keys, make([]uint64, len(rows)-len(b.rows))...))
+	next.columns.Store(&[]namedColumn{})
+	for row := len(b.rows); row < len(rows); row++ {
+		next.describe(uint16(row))
 	}
-	return b
+	return next
+}
+
+func (b *block) withRows(rows []glue.Target, keys []uint64) *block {
+	return &block{rows: rows, keys: keys, all: b.all, serving: b.serving, downtimes: b.downtimes, intricate: b.intricate}
 }
 
 // describe sets what the block notes of a row outside its columns.
@@ -60,7 +67,7 @@ func (b *block) describe(row uint16) {
 // shares each column in which they are alike, and rebuilds the rest at once, so
 // that the queries that use them need not.
 func (b *block) replaced(rows []glue.Target, changed []uint16) *block {
-	next := &block{rows: rows, keys: slices.Clone(b.keys), all: b.all, serving: b.serving, downtimes: b.downtimes, intricate: b.intricate}
+	next := b.withRows(rows, slices.Clone(b.keys))
 	for _, row := range changed {
 		next.describe(row)
 	}

@@ -19,8 +19,8 @@ type shelf struct {
 	runs  []*run
 	size  int
 	block *block // as last built
-	// What has happened since: rows were replaced in place, or also moved.
-	dirty, moved bool
+	// What has happened to its rows since: some were replaced in place, added at the end, or removed.
+	replaced, added, removed bool
 }
 
 // run is a group's rows on one shelf. Only a group larger than a block has several.
@@ -37,7 +37,7 @@ func (b *Builder) Put(group string, targets []glue.Target) {
 	for rows := range slices.Chunk(targets, blockRows) {
 		if len(old) > 0 && len(old[0].rows) == len(rows) {
 			r := old[0]
-			r.rows, r.changed, r.shelf.dirty = rows, true, true
+			r.rows, r.changed, r.shelf.replaced = rows, true, true
 			runs, old = append(runs, r), old[1:]
 		} else {
 			runs = append(runs, &run{rows: rows})
@@ -46,7 +46,7 @@ func (b *Builder) Put(group string, targets []glue.Target) {
 	for _, r := range old {
 		s := r.shelf
 		s.runs = slices.DeleteFunc(s.runs, func(other *run) bool { return other == r })
-		s.size, s.dirty, s.moved = s.size-len(r.rows), true, true
+		s.size, s.removed = s.size-len(r.rows), true
 	}
 	for _, r := range runs {
 		if r.shelf == nil {
@@ -65,11 +65,11 @@ func (b *Builder) Put(group string, targets []glue.Target) {
 func (b *Builder) shelve(r *run) {
 	i := slices.IndexFunc(b.shelves, func(s *shelf) bool { return s.size+len(r.rows) <= blockRows })
 	if i < 0 {
-		i, b.shelves = len(b.shelves), append(b.shelves, &shelf{})
+		i, b.shelves = len(b.shelves), append(b.shelves, &shelf{block: newBlock(nil)})
 	}
 	s := b.shelves[i]
 	r.shelf, s.runs = s, append(s.runs, r)
-	s.size, s.dirty, s.moved = s.size+len(r.rows), true, true
+	s.size, s.added = s.size+len(r.rows), true
 }
 
 // Index returns the index of all groups. It shares unchanged blocks with the one before.
@@ -77,9 +77,13 @@ func (b *Builder) Index() *Index {
 	b.shelves = slices.DeleteFunc(b.shelves, func(s *shelf) bool { return s.size == 0 })
 	ix := &Index{blocks: make([]*block, len(b.shelves))}
 	for i, s := range b.shelves {
-		if s.dirty {
+		switch {
+		case s.replaced || s.removed:
 			s.rebuild()
+		case s.added:
+			s.extend()
 		}
+		s.replaced, s.added, s.removed = false, false, false
 		ix.blocks[i] = s.block
 	}
 	return ix
@@ -94,10 +98,20 @@ func (s *shelf) rebuild() {
 		}
 		rows, r.changed = append(rows, r.rows...), false
 	}
-	if s.moved {
+	if s.added || s.removed {
 		s.block = newBlock(rows)
 	} else {
 		s.block = s.block.replaced(rows, changed)
 	}
-	s.dirty, s.moved = false, false
+}
+
+// extend appends the new runs in place, since no reader looks past the end of its own block.
+func (s *shelf) extend() {
+	rows, at := s.block.rows, 0
+	for _, r := range s.runs {
+		if at += len(r.rows); at > len(rows) {
+			rows = append(rows, r.rows...)
+		}
+	}
+	s.block = s.block.extended(rows)
 }

@@ -168,7 +168,7 @@ func cutName(line []byte) (name string, rest []byte, ok bool) {
 	if !ok || len(before) == 0 {
 		return "", nil, false
 	}
-	if known := schema.LookupSpelled(before); known != nil {
+	if known := schema.LookupBytes(before); known != nil {
 		return known.Name, rest, true
 	}
 	for i, c := range before {

@@ -11,6 +11,9 @@ import (
 // maxLineBytes bounds a line once it is unfolded.
 const maxLineBytes = 1 << 20
 
+// usualLine bounds the search for an LF, which a file with lone CRs has none of.
+const usualLine = 512
+
 var byteOrderMark = []byte("\uFEFF")
 
 // unfolder yields logical lines: a line that starts with a space continues the one before.
@@ -67,8 +70,11 @@ func tooLong(line int) error {
 // splitLines ends a line at LF, CRLF or a lone CR. CRs that run up to an LF are
 // one line end, as in a file that was converted to CRLF twice.
 func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	end := 0
-	for end < len(data) && data[end] != '\n' && data[end] != '\r' {
+	end := bytes.IndexByte(data[:min(len(data), usualLine)], '\n')
+	if end >= 0 && bytes.IndexByte(data[:end], '\r') < 0 {
+		return end + 1, data[:end], nil
+	}
+	for end = 0; end < len(data) && data[end] != '\n' && data[end] != '\r'; {
 		end++
 	}
 	rest := bytes.TrimLeft(data[end:min(end+3, len(data))], "\r")

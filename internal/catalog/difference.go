@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"slices"
+
 	"github.com/gluedex/gluedex/glue"
 )
 
@@ -89,6 +91,10 @@ func (w *differenceWriter) edit(i int, old glue.Entry) bool {
 }
 
 func (w *differenceWriter) add(dn glue.DN) {
+	const usualEntry = 4 << 10
+	if cap(w.out)-len(w.out) < usualEntry {
+		w.out = slices.Grow(w.out, len(w.out)+2*usualEntry) // append alone would copy a whole site five times
+	}
 	w.out = appendNumber(appendBytes(append(w.out, stepAdd), string(dn)), len(w.after))
 	for _, a := range w.after {
 		if n, ok := w.names[a.Name]; ok {

@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"iter"
 	"strings"
+	"unsafe"
 )
 
 // Syntax is the kind of value that an attribute takes.
@@ -64,11 +65,12 @@ var (
 )
 
 // LookupAttribute finds an attribute by its name or alias in any case, or returns nil.
-func LookupAttribute(name string) *Attribute { return lookup(attributeByName, name) }
+func LookupAttribute(name string) *Attribute { return attributeByName.find(name) }
 
-// LookupSpelled finds, without allocating, an attribute whose name is spelled as
-// in the schema or in lower case. It returns nil for any other name.
-func LookupSpelled(name []byte) *Attribute { return attributeByName[string(name)] }
+// LookupBytes is [LookupAttribute] for a name that is not yet a string.
+func LookupBytes(name []byte) *Attribute {
+	return attributeByName.find(unsafe.String(unsafe.SliceData(name), len(name)))
+}
 
 // LookupClass finds an object class by its name or alias in any case, or returns nil.
 func LookupClass(name string) *Class { return lookup(classByName, name) }
@@ -114,13 +116,13 @@ func syntaxOf(prefix, marks string) Syntax {
 	return Text
 }
 
-func indexAttributes() map[string]*Attribute {
-	byName := map[string]*Attribute{}
+func indexAttributes() *nameTable {
+	byName := new(nameTable)
 	for _, a := range Attributes {
-		byName[a.Name], byName[strings.ToLower(a.Name)] = a, a
+		byName.add(a.Name, a)
 	}
-	byName["glue2groupname"] = byName["GLUE2GroupID"]
-	byName["glue2grouplocalid"] = byName["GLUE2GroupID"]
+	byName.add("GLUE2GroupName", byName.find("GLUE2GroupID"))
+	byName.add("GLUE2GroupLocalID", byName.find("GLUE2GroupID"))
 	return byName
 }
 
