@@ -84,6 +84,9 @@ func agree(t *testing.T, ix *index.Index, q index.Query, describe string) (total
 	if want := ix.Scan(q); err != nil || !sameResult(got, want) {
 		t.Fatalf("%s\nSearch: %v %v\nScan:   %v", describe, got, err, want)
 	}
+	if got.More {
+		agreeOnNextPage(t, ix, q, got, describe)
+	}
 	if q.Distinct == nil {
 		agreeOnSelection(t, ix, q, describe)
 	}
@@ -94,6 +97,18 @@ func agree(t *testing.T, ix *index.Index, q index.Query, describe string) (total
 		}
 	}
 	return got.Total
+}
+
+// agreeOnNextPage checks that two pages are one of twice the size.
+func agreeOnNextPage(t *testing.T, ix *index.Index, q index.Query, first index.Result, describe string) {
+	t.Helper()
+	next := q
+	next.After, q.Limit = &first.Last, 2*q.Limit
+	got, err := ix.Search(t.Context(), next)
+	want := ix.Scan(q)
+	if want.Hits = want.Hits[len(first.Hits):]; err != nil || len(got.Hits) == 0 || !sameResult(got, want) {
+		t.Fatalf("%s\nthe second page: %v %v\nwant: %v", describe, got, err, want)
+	}
 }
 
 func agreeOnSelection(t *testing.T, ix *index.Index, q index.Query, describe string) {
@@ -128,7 +143,9 @@ func (r dice) withOwnName(q *index.Query) {
 	}
 }
 
-func sameResult(a, b index.Result) bool { return a.Total == b.Total && slices.Equal(a.Hits, b.Hits) }
+func sameResult(a, b index.Result) bool {
+	return a.Total == b.Total && slices.Equal(a.Hits, b.Hits) && a.More == b.More && a.Last == b.Last
+}
 
 func derive(t testing.TB, name string, ldif []byte) []glue.Target {
 	t.Helper()

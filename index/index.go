@@ -51,6 +51,8 @@ type Query struct {
 	Distinct func(*glue.Target) string
 	// Limit is the most hits to return.
 	Limit int
+	// After, if set, is the Last of the page before: only later hits are returned, ranked as at its time.
+	After *Place
 	// Now is the time at which ages and downtimes are computed.
 	Now time.Time
 	// Deadline, if set, is when a query that needs much evaluation gives up.
@@ -62,6 +64,9 @@ type Result struct {
 	// Total counts past the limit.
 	Total int
 	Hits  []Hit
+	// More says that hits follow these, and Last is then the place after which they do.
+	More bool
+	Last Place
 }
 
 // Hit is a target that passed. The caller must not change it.

@@ -65,7 +65,7 @@ func (r *ranking) enter(b *block, passed *bitmap, n int) {
 		e := entrant{ranks[i], finiteRank(thens[i]), b.keys[row], &b.rows[row]}
 		if r.Distinct != nil {
 			r.keepIfBest(e)
-		} else if len(r.top.kept) < r.Limit || e.beats(&r.top.kept[0]) {
+		} else if (len(r.top.kept) < r.top.limit || e.beats(&r.top.kept[0])) && r.reaches(&e) {
 			r.top.offer(e)
 		}
 	}
@@ -73,7 +73,7 @@ func (r *ranking) enter(b *block, passed *bitmap, n int) {
 
 // bar returns the entrant that a row must beat.
 func (r *ranking) bar() entrant {
-	if r.Distinct != nil || len(r.top.kept) < r.Limit {
+	if r.Distinct != nil || len(r.top.kept) < r.top.limit {
 		return entrant{rank: unranked, key: math.MaxUint64}
 	}
 	return r.top.kept[0]
@@ -101,8 +101,10 @@ func (r *ranking) compute(s *score, b *block, rows []uint16, out []float64) []fl
 			return out
 		}
 	}
+	r.ad.now = r.rankedAt()
 	for i, row := range rows {
 		out[i] = rankOf(r.evalRow(s.expr, b, row))
 	}
+	r.ad.now = r.Now
 	return out
 }

@@ -1,6 +1,8 @@
 package index
 
 import (
+	"slices"
+
 	"github.com/gluedex/gluedex/query"
 )
 
@@ -12,7 +14,7 @@ func (ix *Index) Scan(q Query) Result {
 		if e == nil {
 			return unranked
 		}
-		return rankOf(query.Eval(e, ad))
+		return rankOf(query.Eval(e, &targetAd{target: ad.target, now: q.rankedAt(), names: q.Names}))
 	}
 	var passed []entrant
 	for t := range ix.All() {
@@ -23,18 +25,15 @@ func (ix *Index) Scan(q Query) Result {
 		}
 	}
 
-	var result Result
-	seen := map[string]bool{}
-	for _, hit := range hitsOf(passed) {
-		if q.Distinct != nil {
-			if seen[q.Distinct(hit.Target)] {
-				continue
-			}
-			seen[q.Distinct(hit.Target)] = true
-		}
-		if result.Total++; result.Total <= q.Limit {
-			result.Hits = append(result.Hits, hit)
-		}
+	sortEntrants(passed)
+	if q.Distinct != nil {
+		seen := map[string]bool{}
+		passed = slices.DeleteFunc(passed, func(e entrant) bool {
+			again := seen[q.Distinct(e.target)]
+			seen[q.Distinct(e.target)] = true
+			return again
+		})
 	}
-	return result
+	total := len(passed)
+	return q.page(slices.DeleteFunc(passed, func(e entrant) bool { return !q.reaches(&e) }), total)
 }

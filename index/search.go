@@ -2,6 +2,7 @@ package index
 
 import (
 	"context"
+	"math"
 
 	"github.com/gluedex/gluedex/query"
 )
@@ -11,27 +12,31 @@ func (ix *Index) Search(ctx context.Context, q Query) (Result, error) {
 	s, clauses := newSearch(ctx, q), planFilter(q.Where)
 	r := ranking{search: s, rank: planScore(q.Rank), then: planScore(q.Then), scratch: scratchPool.Get().(*scratch)}
 	r.top = top{limit: q.Limit, kept: make([]entrant, 0, min(max(q.Limit, 0), 128))}
+	if q.After != nil && q.Limit > 0 && q.Limit < math.MaxInt {
+		r.top.limit++ // the total cannot tell whether more follow
+	}
 	defer scratchPool.Put(r.scratch)
 
-	var result Result
+	total := 0
 	var rows bitmap
 	for _, b := range ix.blocks {
 		s.filter(clauses, b, &rows)
 		passed := rows.count()
-		result.Total += passed
+		total += passed
 		r.enter(b, &rows, passed)
 		if s.err != nil {
 			return Result{}, s.err
 		}
 	}
 	if q.Distinct != nil {
-		result.Total = len(r.bestOf)
+		total = len(r.bestOf)
 		for _, e := range r.bestOf {
-			r.top.offer(e)
+			if q.reaches(&e) {
+				r.top.offer(e)
+			}
 		}
 	}
-	result.Hits = hitsOf(r.top.kept)
-	return result, nil
+	return q.page(r.top.kept, total), nil
 }
 
 // Tally counts what one clause lets through.

@@ -17,7 +17,7 @@ type Selection struct {
 }
 
 // Select filters as [Index.Search] does, for a caller that ranks by more than an
-// expression can. The query's ranks, Distinct and Limit play no part.
+// expression can. The query's ranks, Distinct, Limit and After play no part.
 func (ix *Index) Select(ctx context.Context, q Query) ([]Selection, error) {
 	s, clauses := newSearch(ctx, q), planFilter(q.Where)
 	selections := make([]Selection, 0, len(ix.blocks))

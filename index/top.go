@@ -77,14 +77,18 @@ func (t *top) sink(i int) {
 	}
 }
 
-// hitsOf sorts entrants, best first.
-func hitsOf(entrants []entrant) []Hit {
+func sortEntrants(entrants []entrant) {
 	slices.SortFunc(entrants, func(a, b entrant) int {
 		if a.beats(&b) {
 			return -1
 		}
 		return 1
 	})
+}
+
+// hitsOf sorts entrants, best first.
+func hitsOf(entrants []entrant) []Hit {
+	sortEntrants(entrants)
 	hits := make([]Hit, len(entrants))
 	for i, e := range entrants {
 		if hits[i].Target = e.target; e.rank != unranked {

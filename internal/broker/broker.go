@@ -39,7 +39,9 @@ type Request struct {
 	// Distinct is "queue" or "site", to keep only the best of each, or empty.
 	Distinct string
 	Limit    int
-	Explain  bool
+	// After, if set, is the Last of the answer that this one continues.
+	After   *index.Place
+	Explain bool
 
 	// Job, if set, adds its needs and requirements. The fields above override its rank and VO.
 	Job *job.Job
@@ -128,7 +130,7 @@ func Find(ctx context.Context, grid Grid, id string) *glue.Target {
 func (r *Request) rules() *experience.Rules { return cmp.Or(r.Rules, &experience.Defaults) }
 
 func (r *Request) query(grid Grid, filterName string) (q index.Query, err error) {
-	q = index.Query{Identity: glue.NewIdentity(r.VO, r.FQANs), Limit: r.Limit, Now: r.Now, Deadline: r.Deadline}
+	q = index.Query{Identity: glue.NewIdentity(r.VO, r.FQANs), Limit: r.Limit, After: r.After, Now: r.Now, Deadline: r.Deadline}
 	if err := r.checkIdentity(q.Identity.VO()); err != nil {
 		return q, err
 	}

@@ -84,10 +84,10 @@ type predictor struct {
 }
 
 func newPredictor(grid Grid, r *Request) (*predictor, error) {
-	p := &predictor{job: r.Job, slots: float64(max(1, r.Job.Slots)), rules: r.rules(), state: grid.Experience(), now: r.Now}
-	p.horizon, p.recent = p.rules.Horizon(r.Now), r.Now.Add(-p.rules.WaitWindow).Unix()
-	p.fresh = r.Now.Add(-p.rules.FreshWaits).Unix()
-	p.run, _ = p.state.Run(r.Run, r.Now, &p.rules.Learning)
+	p := &predictor{job: r.Job, slots: float64(max(1, r.Job.Slots)), rules: r.rules(), state: grid.Experience(), now: r.rankedAt()}
+	p.horizon, p.recent = p.rules.Horizon(p.now), p.now.Add(-p.rules.WaitWindow).Unix()
+	p.fresh = p.now.Add(-p.rules.FreshWaits).Unix()
+	p.run, _ = p.state.Run(r.Run, p.now, &p.rules.Learning)
 	p.correction, p.typicalJob = p.overallCorrection(), p.rules.TypicalJob.Seconds()
 	if id := r.Job.Reservation; id != "" {
 		if p.reservedFrom, p.reservedOnIDs = grid.Reserved(id, r.Now); p.reservedOnIDs == nil {

@@ -168,6 +168,9 @@ func (c *contest) best(ctx context.Context, grid Grid, q index.Query) ([]entrant
 	}
 	kept := make([]entrant, 0, 2*min(limit, 128))
 	err := c.enter(ctx, grid, q, func(e entrant) cost {
+		if q.After != nil && q.Distinct == nil && !e.isPast(q.After) {
+			return bar
+		}
 		if kept = append(kept, e); len(kept)/2 >= limit {
 			slices.SortFunc(kept, compareEntrants)
 			kept, bar = kept[:limit], kept[limit-1].cost
@@ -177,7 +180,7 @@ func (c *contest) best(ctx context.Context, grid Grid, q index.Query) ([]entrant
 	if slices.SortFunc(kept, compareEntrants); q.Distinct != nil {
 		again := repeats(q.Distinct)
 		kept = slices.DeleteFunc(kept, func(e entrant) bool { return again(e.target) })
-		c.total = len(kept)
+		c.total, kept = len(kept), past(kept, q.After)
 	}
 	return kept[:max(0, min(q.Limit, len(kept)))], err
 }
@@ -187,7 +190,14 @@ func (p predictive) answer(ctx context.Context, grid Grid, r *Request, q index.Q
 	if err != nil {
 		return err
 	}
+	if q.After != nil && q.Limit < math.MaxInt {
+		q.Limit++ // the total cannot tell whether more follow
+	}
 	best, err := c.best(ctx, grid, q)
+	if n := min(r.Limit, len(best)); p.timed && n > 0 && (n < len(best) || q.After == nil && n < c.total) {
+		a.More, a.Last = true, best[n-1].place(r.rankedAt())
+	}
+	best = best[:max(0, min(r.Limit, len(best)))]
 	a.Total, a.Hits = c.total, make([]index.Hit, len(best))
 	if p.timed {
 		a.Deliveries = make([]Delivery, len(best))

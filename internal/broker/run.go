@@ -22,7 +22,7 @@ func asReputation(grid Grid, field *query.Expr) *query.Expr {
 
 // standings returns the standing of each target's queue in the request's run.
 func (r *Request) standings(grid Grid) func(*glue.Target) reputation.Standing {
-	rules, now := r.rules(), r.Now
+	rules, now := r.rules(), r.rankedAt()
 	run, _ := grid.Experience().Run(r.Run, now, &rules.Learning)
 	return func(t *glue.Target) reputation.Standing { return run.Standing(t.QueueKey(), now, &rules.Reputation) }
 }

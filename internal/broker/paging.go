@@ -1,0 +1,47 @@
+package broker
+
+import (
+	"slices"
+	"time"
+
+	"github.com/gluedex/gluedex/index"
+	"github.com/gluedex/gluedex/internal/refusal"
+)
+
+// rankedAt is the time at which ranks and predictions are made: that of the first page.
+func (r *Request) rankedAt() time.Time {
+	if r.After != nil {
+		return r.After.At
+	}
+	return r.Now
+}
+
+// checkPaging refuses a cursor under a policy that gives a target no lasting place of its own.
+func (r *Request) checkPaging(p policy) error {
+	if r.After == nil || p == nil || p == byDelivery || p == byBoth {
+		return nil
+	}
+	why := "it draws the order at random"
+	if p == (sorting{byBenchmarks{}}) {
+		why = "each rank depends on the best of all the matches"
+	}
+	return refusal.Malformed.Errorf("cursor: the policy %s cannot be paged, because %s; ask once with a larger limit", p.name(), why)
+}
+
+func (e *entrant) place(at time.Time) index.Place {
+	return index.Place{Rank: -float64(e.unknown), Then: -e.amount, Key: e.target.Key(), At: at}
+}
+
+// isPast reports whether the entrant comes after a place.
+func (e *entrant) isPast(p *index.Place) bool {
+	last := cost{int(-p.Rank), -p.Then}
+	return e.above(last) || !last.above(e.cost) && e.target.Key() > p.Key
+}
+
+// past drops the entrants of earlier pages.
+func past(entrants []entrant, p *index.Place) []entrant {
+	if p == nil {
+		return entrants
+	}
+	return slices.DeleteFunc(entrants, func(e entrant) bool { return !e.isPast(p) })
+}
