@@ -3,15 +3,12 @@ package main
 import (
 	"errors"
 	"fmt"
-	"log/slog"
-	"net/http"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/gluedex/gluedex/client"
 	"github.com/gluedex/gluedex/internal/fetch"
 	"github.com/gluedex/gluedex/internal/site"
 )
@@ -22,31 +19,37 @@ type exporter struct {
 	source, state                  string
 	url, providers, file, siteFile string
 	slurm, htcondor, htcondorCE    bool
-	ca, cert, key                  string
 	interval, timeout              time.Duration
 	once                           bool
 	agent                          agentFlags
+	logs                           logFlags
 }
 
 func init() { register(forSites, exportCommand()) }
 
 func exportCommand() *cobra.Command {
 	var e exporter
+	e.longLived = true
 	cmd := &cobra.Command{
 		Use:   "export --source NAME [flags] [-- COMMAND [ARG]...]",
 		Short: "Keep a site's source up to date",
 		Long: `Read the site's information and push it, again and again until stopped. Data that
 has not changed costs only a heartbeat, and a read that fails is never pushed.
-A COMMAND is run with no shell. HTTPS_PROXY and NO_PROXY are honoured.`,
+A COMMAND is run with no shell. HTTPS_PROXY and NO_PROXY are honoured.
+
+` + settingsHelp + " The key command holds a COMMAND, as a list.",
 		Example: `  gluedex export --source MY-SITE --url ldap://localhost:2170
   gluedex export --source MY-SITE --url https://ce.example.org/arex
   gluedex export --source MY-SITE --site-file site.yaml --slurm --once
-  gluedex export --source MY-SITE --site-file site.yaml -- sinfo --json`,
-		RunE: e.withClient(e.run),
+  gluedex export --source MY-SITE --site-file site.yaml -- sinfo --json
+  gluedex export --config /etc/gluedex/export.yaml`,
+		RunE: e.run,
 	}
 	e.addFlags(cmd)
 	e.agent.addFlags(cmd)
 	flags := cmd.Flags()
+	addConfigFlag(flags)
+	e.logs.add(flags)
 	flags.StringVar(&e.source, "source", "", "the source's `name`")
 	flags.StringVar(&e.url, "url", "", "read a BDII at an ldap:// `URL`, or an ARC CE or any document at an https:// one")
 	flags.StringVar(&e.providers, "providers", "", "read a BDII's `folder` of static files, providers and plugins, such as /var/lib/bdii/gip")
@@ -59,40 +62,41 @@ A COMMAND is run with no shell. HTTPS_PROXY and NO_PROXY are honoured.`,
 	flags.DurationVar(&e.interval, "interval", 2*time.Minute, "the time between exports, give or take a tenth")
 	flags.DurationVar(&e.timeout, "timeout", fetch.DefaultTimeout, "the longest that a read, or a push, may take")
 	flags.StringVar(&e.state, "state", "", "the `file` that remembers the last push between runs (default: in the user's cache folder)")
-	flags.StringVar(&e.ca, "ca", "", "a `folder` or PEM file of CAs to trust beside the system's (default $X509_CERT_DIR, or "+fetch.GridCAFolder+")")
-	flags.StringVar(&e.cert, "cert", "", "a client certificate `file`, in PEM")
-	flags.StringVar(&e.key, "key", "", "the `file` with its key, if that is not the same")
 	return cmd
 }
 
-func (e *exporter) run(cmd *cobra.Command, c *client.Client, args []string) error {
+func (e *exporter) run(cmd *cobra.Command, args []string) error {
+	command, err := applySettings(cmd.Flags(), "command")
 	switch {
+	case err != nil:
+		return err
 	case e.source == "":
 		return errors.New("give --source NAME: the name under which the cluster keeps this site's data")
 	case e.interval <= 0 || e.timeout <= 0:
 		return errors.New("--interval and --timeout must be more than 0")
 	case len(args) > 0 && cmd.ArgsLenAtDash() != 0:
 		return fmt.Errorf("put -- before a command to run, or give %s with --file", args[0])
+	case len(args) > 0:
+		command = args
 	}
-	tls, err := fetch.TLSConfig(e.ca, e.cert, e.key)
+	c, err := e.client()
 	if err != nil {
 		return err
 	}
-	input, err := e.input(fetch.Client{TLS: tls, Proxy: true, Timeout: e.timeout}, args)
+	tls, err := e.tlsConfig()
 	if err != nil {
 		return err
 	}
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	// A connection that is kept would go on with a certificate that has been renewed since.
-	transport.TLSClientConfig, transport.DisableKeepAlives = tls.Clone(), true
-	// Following a redirect would turn the push into a GET, whose reply looks like success.
-	c.HTTP = &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	input, err := e.input(fetch.Client{TLS: tls, Proxy: true, Timeout: e.timeout}, command)
+	if err != nil {
+		return err
+	}
 	if !cmd.Flags().Changed("state") {
 		e.state = site.DefaultStateFile(e.source, e.urls())
 	}
 	x := site.Exporter{
 		Source: e.source, Input: input, Client: c, Timeout: e.timeout, StateFile: e.state, HasSiteFile: e.siteFile != "",
-		Logger: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)),
+		Logger: e.logs.logger(cmd.ErrOrStderr()),
 	}
 	agent, err := e.agent.build(cmd, &x)
 	switch {

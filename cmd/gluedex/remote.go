@@ -14,6 +14,7 @@ const defaultAddress = "127.0.0.1:2180"
 
 // remote holds the flags of a command that talks to a cluster.
 type remote struct {
+	credentials
 	servers []string
 	strong  bool
 }
@@ -21,6 +22,7 @@ type remote struct {
 func (r *remote) addFlags(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVarP(&r.servers, "server", "s", nil,
 		"`URLs` of the nodes, separated by commas and tried in turn (default $GLUEDEX_SERVER, or http://"+defaultAddress+")")
+	r.credentials.add(cmd.Flags())
 }
 
 func (r *remote) addReadFlags(cmd *cobra.Command) {
@@ -37,9 +39,11 @@ func (r *remote) client() (*client.Client, error) { return r.clientOf(r.urls()..
 
 func (r *remote) clientOf(urls ...string) (*client.Client, error) {
 	c, err := client.New(urls...)
-	if err == nil {
-		c.Strong = r.strong
+	if err != nil {
+		return nil, err
 	}
+	c.Strong = r.strong
+	c.HTTP, err = r.httpClient(urls)
 	return c, err
 }
 

@@ -2,9 +2,9 @@ package main
 
 import (
 	"fmt"
-	"log/slog"
 	"net"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -17,23 +17,31 @@ func init() { register(forAdmins, serveCommand()) }
 func serveCommand() *cobra.Command {
 	var config server.Config
 	var peers []string
+	var logs logFlags
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run a node",
 		Long: `Run a node. Without --peers it is a cluster of one. With them, start every node
-with the same list, in any order.`,
+with the same list, in any order. Beyond loopback it needs TLS and authentication,
+which "gluedex init" sets up.
+
+` + settingsHelp,
 		Example: `  gluedex serve
+  gluedex serve --config cluster/n1/gluedex.yaml
   gluedex serve --data n1 --http 127.0.0.1:2181 --node n1 \
       --peers n1=127.0.0.1:2191,n2=127.0.0.1:2192,n3=127.0.0.1:2193`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if _, err := applySettings(cmd.Flags(), ""); err != nil {
+				return err
+			}
 			if config.Peers, err = parsePeers(peers); err != nil {
 				return err
 			}
 			if !cmd.Flags().Changed("expire-after") {
 				config.ExpireAfter = 0 // which then makes room for a long --stale-after
 			}
-			config.Logger = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+			config.Logger = logs.logger(cmd.ErrOrStderr())
 			s, err := server.Start(config)
 			if err != nil {
 				return err
@@ -51,7 +59,16 @@ with the same list, in any order.`,
 	flags.DurationVar(&config.StaleAfter, "stale-after", node.DefaultStaleAfter, "how long a source may be silent before it takes no jobs")
 	flags.DurationVar(&config.ExpireAfter, "expire-after", node.DefaultExpireAfter, "how long a source may be silent before it is removed")
 	flags.StringVar(&config.ProfileAddress, "pprof", "", "the `address` to serve Go's profiles on, under /debug/pprof/")
-	flags.BoolVar(&config.Insecure, "insecure", false, "listen beyond loopback, though anyone who can connect can then write")
+	flags.BoolVar(&config.Insecure, "insecure", false, "listen beyond loopback even without TLS or authentication")
+	flags.StringVar(&config.TLS.Cert, "tls-cert", "", "the `file` of this node's certificate; it turns HTTPS on")
+	flags.StringVar(&config.TLS.Key, "tls-key", "", "the `file` of its key, unless that is in the same file")
+	flags.StringVar(&config.TLS.CA, "tls-ca", "", "the `file` of the cluster's CAs; it turns mutual TLS between nodes on")
+	flags.StringVar(&config.TLS.HTTPCert, "http-cert", "", "the `file` of another certificate for HTTPS, such as a public one")
+	flags.StringVar(&config.TLS.HTTPKey, "http-key", "", "the `file` of its key, unless that is in the same file")
+	flags.Var(&ranged[time.Duration]{&config.ShutdownDelay, 0, 10 * time.Minute, "duration", time.ParseDuration},
+		"shutdown-delay", "how long to go on serving after a signal to stop, while /readyz fails")
+	addConfigFlag(flags)
+	logs.add(flags)
 	addClusterFlags(flags, &config.Cluster)
 	addAccessFlags(flags, &config.Auth)
 	addLimitFlags(flags, &config.Limits)

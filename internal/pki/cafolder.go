@@ -3,7 +3,6 @@ package pki
 import (
 	"cmp"
 	"crypto/x509"
-	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -130,7 +129,7 @@ func (a *anchors) pathsOf(holder *x509.Certificate, offered []*x509.Certificate,
 	paths, err := holder.Verify(x509.VerifyOptions{
 		Roots: a.roots, Intermediates: subordinates, CurrentTime: now, KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
 	})
-	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.IncompatibleUsage {
+	if lacksUsage(err) {
 		return nil, fmt.Errorf("the certificate %s is not for clients: it lacks the usage clientAuth", DN(holder))
 	}
 	if err != nil {

@@ -17,6 +17,8 @@ func listen(config Config) (p ports, err error) {
 	switch {
 	case config.HTTPAddress == "":
 		return p, errors.New("--http needs an address")
+	case config.LDAPAddress != "" && config.Auth.PrivateReads && !config.Insecure:
+		return p, errOpenLDAP
 	case config.Raft != nil:
 	case len(config.Peers) == 0:
 		raftAddress = config.RaftAddress
@@ -31,14 +33,15 @@ func listen(config Config) (p ports, err error) {
 	for _, port := range []struct {
 		flag, address string
 		listener      *net.Listener
+		unsafe        error
 	}{
-		{"--http", config.HTTPAddress, &p.http}, {"--ldap", config.LDAPAddress, &p.ldap},
-		{"--raft", raftAddress, &p.raft}, {"--pprof", config.ProfileAddress, &p.profiles},
+		{"--http", config.HTTPAddress, &p.http, config.lacks(false)}, {"--ldap", config.LDAPAddress, &p.ldap, config.lacks(false)},
+		{"--raft", raftAddress, &p.raft, config.lacks(true)}, {"--pprof", config.ProfileAddress, &p.profiles, errOpenProfiles},
 	} {
 		if port.address == "" {
 			continue
 		}
-		if *port.listener, err = listenOn(port.address, config.Insecure); err != nil {
+		if *port.listener, err = listenOn(port.address, config.Insecure, port.unsafe); err != nil {
 			p.close()
 			return ports{}, fmt.Errorf("%s %s: %w", port.flag, port.address, err)
 		}
@@ -46,13 +49,14 @@ func listen(config Config) (p ports, err error) {
 	return p, nil
 }
 
-func listenOn(address string, insecure bool) (net.Listener, error) {
+// listenOn refuses an address beyond loopback if there is a reason why that is unsafe.
+func listenOn(address string, insecure bool, unsafe error) (net.Listener, error) {
 	resolved, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
 		return nil, err
 	}
-	if !insecure && !resolved.IP.IsLoopback() {
-		return nil, errors.New("this is not a loopback address, and there is no TLS or authentication; on a network that you trust, add --insecure")
+	if unsafe != nil && !insecure && !resolved.IP.IsLoopback() {
+		return nil, fmt.Errorf("this is not a loopback address, and %w; on a network that you trust, add --insecure", unsafe)
 	}
 	return net.Listen("tcp", resolved.String())
 }

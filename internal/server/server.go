@@ -4,7 +4,6 @@ package server
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"net/http"
 	"time"
 
@@ -34,16 +33,21 @@ type Config struct {
 	RaftAddress string
 	// ProfileAddress is empty for no port with Go's profiles.
 	ProfileAddress string
+	TLS            TLSConfig
 	Auth           auth.Config
 	Limits         limits.Config
-	// Insecure allows addresses beyond loopback.
+	// Insecure allows addresses beyond loopback without TLS and authentication.
 	Insecure bool
+	// ShutdownDelay is how long a server that is told to stop goes on serving, while /readyz says that it is not ready.
+	ShutdownDelay time.Duration
 }
 
 // Server is a running node and its ports.
 type Server struct {
+	config   Config
 	node     *node.Node
 	ports    ports
+	front    *front
 	http     *http.Server
 	ldap     *ldap.Server
 	profiles *http.Server
@@ -52,11 +56,18 @@ type Server struct {
 
 // Start opens the ports and the data folder, and serves in the background.
 func Start(config Config) (*Server, error) {
+	certificates, err := openCertificates(config.TLS, config.Logger)
+	if err != nil {
+		return nil, err
+	}
 	ports, err := listen(config)
 	if err != nil {
 		return nil, err
 	}
 	config.Raft = ports.raft
+	if config.TLS.CA != "" {
+		config.Cluster.TLS = certificates.node.Config
+	}
 	n, err := node.Open(config.Config)
 	if err != nil {
 		ports.close()
@@ -68,18 +79,18 @@ func Start(config Config) (*Server, error) {
 		return nil, errors.Join(err, n.Close())
 	}
 	log := config.Logger
-	s := &Server{node: n, ports: ports, failed: make(chan error, 2)}
+	s := &Server{config: config, node: n, ports: ports, failed: make(chan error, 2)}
+	s.front = &front{api: api.New(api.Config{
+		Node: n, Logger: log, LocalOnly: !config.Insecure && callers == nil,
+		Auth: callers, Limits: config.Limits, Metrics: newMetrics(config, n, certificates.expiries),
+	})}
 	s.http = &http.Server{
-		Handler: api.New(api.Config{
-			Node: n, Logger: log, LocalOnly: !config.Insecure && callers == nil,
-			Auth: callers, Limits: config.Limits, Metrics: newMetrics(config, n, func() map[string]time.Time { return nil }),
-		}),
-		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		Handler: s.front, ErrorLog: httpErrorLog(log),
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		MaxHeaderBytes: maxHeaderBytes,
 	}
-	limited := limitConnections(config, s.http, ports.http)
-	go func() { s.failed <- s.http.Serve(limited) }()
+	listener := certificates.secure(limitConnections(config, s.http, ports.http), config.Auth.WantsCertificates())
+	go func() { s.failed <- s.http.Serve(listener) }()
 	log.Info("serving HTTP", "node", n.Status().Node, "url", s.URL(), "data", config.Dir)
 	if ports.ldap != nil {
 		s.ldap = ldap.NewServer(func() *directory.Directory { return n.View().Directory }, log)
@@ -89,22 +100,26 @@ func Start(config Config) (*Server, error) {
 	if ports.profiles != nil {
 		s.profiles = serveProfiles(ports.profiles)
 	}
-	if config.Insecure {
-		log.Warn("there is no authentication and no TLS: anyone who can reach a port can read and write")
-	} else {
-		log.Info("there is no authentication: every port is on loopback, and any user of this machine can read and write")
-	}
+	config.logExposure(ports)
 	return s, nil
 }
 
 // URL returns the base of the HTTP API.
-func (s *Server) URL() string { return "http://" + s.ports.http.Addr().String() }
+func (s *Server) URL() string {
+	if s.config.TLS.servesHTTPS() {
+		return "https://" + s.ports.http.Addr().String()
+	}
+	return "http://" + s.ports.http.Addr().String()
+}
 
 // Wait serves until ctx ends or the server fails, and then closes it.
 func (s *Server) Wait(ctx context.Context) error {
 	var err error
 	select {
 	case <-ctx.Done():
+		s.config.Logger.Info("stopping", "delay", s.config.ShutdownDelay.String())
+		s.front.stopping.Store(true)
+		time.Sleep(s.config.ShutdownDelay)
 	case err = <-s.failed:
 	case err = <-s.node.Failed():
 	}
@@ -117,6 +132,7 @@ func (s *Server) Close() error {
 	defer cancel()
 	var err error
 	if s.http.Shutdown(ctx) != nil {
+		s.config.Logger.Warn("cut off the requests that had not finished", "after", drainTime.String())
 		err = s.http.Close()
 	}
 	if s.ldap != nil {

@@ -1,0 +1,149 @@
+package main
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gluedex/gluedex/internal/fetch"
+)
+
+// maxTokenBytes is room for a JWT with many groups.
+const maxTokenBytes = 64 << 10
+
+// credentials are the flags that say who the caller is, and whom it trusts.
+type credentials struct {
+	token, tokenFile string
+	ca, cert, key    string
+	// longLived is set by a command that outlasts its certificate.
+	longLived bool
+}
+
+func (c *credentials) add(flags *pflag.FlagSet) {
+	flags.StringVar(&c.tokenFile, "token-file", "", "the `file` that holds a token (default $GLUEDEX_TOKEN_FILE)")
+	flags.StringVar(&c.token, "token", "", "the `token` itself, which other users can see in the list of processes (default $GLUEDEX_TOKEN, which they cannot)")
+	flags.StringVar(&c.ca, "ca", "", "a `folder` or PEM file of CAs to trust beside the system's (default $GLUEDEX_CA, $X509_CERT_DIR, or "+fetch.GridCAFolder+")")
+	flags.StringVar(&c.cert, "cert", "", "a client certificate or proxy `file`, in PEM (default $GLUEDEX_CERT)")
+	flags.StringVar(&c.key, "key", "", "the `file` with its key, if that is not the same (default $GLUEDEX_KEY)")
+}
+
+func fromEnvironment(name string) string { return strings.TrimSpace(os.Getenv(name)) }
+
+func (c *credentials) tlsConfig() (*tls.Config, error) {
+	cert, key := c.cert, c.key
+	if cert == "" {
+		cert, key = fromEnvironment("GLUEDEX_CERT"), cmp.Or(key, fromEnvironment("GLUEDEX_KEY"))
+	}
+	return fetch.TLSConfig(cmp.Or(c.ca, fromEnvironment("GLUEDEX_CA")), cert, key)
+}
+
+// httpClient returns a client that presents the credentials to these servers.
+func (c *credentials) httpClient(urls []string) (_ *http.Client, err error) {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	// A connection that is kept would go on with a certificate that has been renewed since.
+	transport.DisableKeepAlives = c.longLived
+	// Reading the CAs takes longer than a query does.
+	if slices.ContainsFunc(urls, func(u string) bool { return strings.HasPrefix(strings.ToLower(u), "https:") }) {
+		if transport.TLSClientConfig, err = c.tlsConfig(); err != nil {
+			return nil, err
+		}
+	}
+	token, err := c.findToken()
+	if err != nil {
+		return nil, err
+	}
+	client := &http.Client{Transport: bearer{token, transport}}
+	if c.longLived || token != nil {
+		// Following a redirect would take the token elsewhere, and turn a push into a GET, whose reply looks like success.
+		client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	}
+	return client, nil
+}
+
+// tokenSource is a place that has a token, or the name of its file.
+type tokenSource struct {
+	name, value string
+	isFile      bool
+	// ambient marks WLCG's variables, which may be set for the sake of other programs.
+	ambient bool
+}
+
+// findToken returns nil if there is none.
+func (c *credentials) findToken() (*tokenSource, error) {
+	if c.token != "" && c.tokenFile != "" {
+		return nil, errors.New("give a token or a token file, not both")
+	}
+	sources := []tokenSource{{name: "--token", value: c.token}, {name: "--token-file", value: c.tokenFile, isFile: true}}
+	for _, name := range []string{"GLUEDEX_TOKEN", "GLUEDEX_TOKEN_FILE", "BEARER_TOKEN", "BEARER_TOKEN_FILE"} {
+		sources = append(sources, tokenSource{name, fromEnvironment(name), strings.HasSuffix(name, "_FILE"), strings.HasPrefix(name, "BEARER")})
+	}
+	for _, source := range sources {
+		if source.value == "" {
+			continue
+		}
+		if _, err := source.read(); err == nil || !source.ambient {
+			return &source, err
+		}
+	}
+	return nil, nil
+}
+
+// read reads a file each time, since short-lived tokens are renewed in place.
+func (s *tokenSource) read() (token string, err error) {
+	token = s.value
+	if s.isFile {
+		if token, err = readSmallText(s.value, maxTokenBytes); err != nil {
+			return "", fmt.Errorf("%s: %w", s.name, err)
+		}
+	}
+	token = strings.TrimSpace(token)
+	if token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return "", fmt.Errorf("%s must give one token and nothing else", s.name)
+	}
+	return token, nil
+}
+
+// bearer adds the token, if there is one, to each request that nobody can overhear.
+type bearer struct {
+	token *tokenSource
+	next  http.RoundTripper
+}
+
+func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
+	switch {
+	case b.token == nil:
+	case isPrivate(r.URL):
+		token, err := b.token.read()
+		if err != nil {
+			return nil, err
+		}
+		r = r.Clone(r.Context())
+		r.Header.Set("Authorization", "Bearer "+token)
+	case !b.token.ambient:
+		return nil, errors.New("a token is not sent in clear beyond loopback; use an https:// URL")
+	}
+	resp, err := b.next.RoundTrip(r)
+	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
+		return nil, fmt.Errorf("%w; give the cluster's CA with --ca or GLUEDEX_CA", err)
+	}
+	// This is all that a Go server says to HTTP on its HTTPS port.
+	if err == nil && r.URL.Scheme == "http" && resp.StatusCode == http.StatusBadRequest && !resp.ProtoAtLeast(1, 1) && len(resp.Header) == 0 {
+		return nil, errors.Join(errors.New("this port speaks TLS; use an https:// URL"), resp.Body.Close())
+	}
+	return resp, err
+}
+
+func isPrivate(u *url.URL) bool {
+	address, _ := netip.ParseAddr(u.Hostname()) // a name gives the zero address, which is not loopback
+	return u.Scheme == "https" || u.Hostname() == "localhost" || address.IsLoopback()
+}
