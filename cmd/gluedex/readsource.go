@@ -2,8 +2,6 @@ package main
 
 import (
 	"bufio"
-	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gluedex/gluedex/internal/charset/gunzip"
 	"github.com/gluedex/gluedex/internal/node"
 )
 
@@ -24,12 +23,11 @@ func readSource(cmd *cobra.Command, path, name string) (*node.Import, error) {
 		return nil, err
 	}
 	defer file.Close()
-	buffered := bufio.NewReader(file)
-	var body io.Reader = buffered
-	if magic, _ := buffered.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
-		if body, err = gzip.NewReader(buffered); err != nil {
-			return nil, fmt.Errorf("the gzip data is damaged or cut short: %w", err)
-		}
+	body, zipped, err := gunzip.Open(bufio.NewReader(file))
+	if err != nil && zipped {
+		return nil, fmt.Errorf("the gzip data is damaged or cut short: %w", err)
+	} else if err != nil {
+		return nil, fmt.Errorf("it is damaged or cut short: %w", err)
 	}
 	limited := &failureNoter{Reader: http.MaxBytesReader(nil, io.NopCloser(body), maxCheckedBytes)}
 	in, err := node.ReadSource(name, limited)

@@ -2,16 +2,14 @@ package fetch
 
 import (
 	"bufio"
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"strings"
 
-	"github.com/klauspost/compress/gzip"
+	"github.com/gluedex/gluedex/internal/charset/gunzip"
 )
 
 const (
@@ -47,14 +45,9 @@ func (c Client) copyHTTP(ctx context.Context, w io.Writer, u *url.URL) error {
 	case reply.ContentLength > c.MaxBytes:
 		return tooLarge(c.MaxBytes)
 	}
-	buffered := bufio.NewReader(&limited{r: reply.Body, limit: c.MaxBytes})
-	var body io.Reader = buffered
-	if magic, err := buffered.Peek(2); err != nil && !errors.Is(err, io.EOF) {
+	body, _, err := gunzip.Open(bufio.NewReader(&limited{r: reply.Body, limit: c.MaxBytes}))
+	if err != nil {
 		return err
-	} else if bytes.Equal(magic, []byte{0x1f, 0x8b}) {
-		if body, err = gzip.NewReader(buffered); err != nil {
-			return err
-		}
 	}
 	_, err = io.Copy(w, &limited{r: body, limit: c.MaxBytes})
 	return err

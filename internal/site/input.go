@@ -1,8 +1,8 @@
 package site
 
 import (
+	"bufio"
 	"bytes"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/gluedex/gluedex/internal/charset"
+	"github.com/gluedex/gluedex/internal/charset/gunzip"
 	"github.com/gluedex/gluedex/internal/fetch"
 	"github.com/gluedex/gluedex/internal/schema"
 )
@@ -62,11 +63,11 @@ func File(path string) Input {
 }
 
 func unzip(data []byte) ([]byte, error) {
-	if !bytes.HasPrefix(data, []byte{0x1f, 0x8b}) {
+	if !gunzip.Is(data) {
 		return data, nil
 	}
 	var out boundedBuffer
-	r, err := gzip.NewReader(bytes.NewReader(data))
+	r, _, err := gunzip.Open(bufio.NewReader(bytes.NewReader(data)))
 	if err == nil {
 		_, err = io.Copy(&out, r)
 	}

@@ -18,6 +18,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/gluedex/gluedex/internal/charset"
+	"github.com/gluedex/gluedex/internal/charset/gunzip"
 	"github.com/gluedex/gluedex/internal/sim/swf"
 )
 
@@ -52,7 +53,7 @@ func Text(name string) ([]byte, error) {
 
 // Parse reads a scenario. It may lack sites or work, which can come from elsewhere: see [Scenario.Check].
 func Parse(text []byte) (*Scenario, error) {
-	if bytes.HasPrefix(text, []byte{0x1f, 0x8b}) || bytes.HasPrefix(text, []byte(";")) {
+	if gunzip.Is(text) || bytes.HasPrefix(text, []byte(";")) {
 		return nil, errors.New("this looks like a trace and not a scenario; replay a trace with: sim replay --trace FILE")
 	}
 	if len(text) > maxBytes {

@@ -6,7 +6,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/gluedex/gluedex/internal/charset"
+	"github.com/gluedex/gluedex/internal/charset/gunzip"
 )
 
 const (
@@ -69,11 +69,11 @@ func ReadFile(path string) ([]Job, error) {
 
 // Read returns the jobs of a trace, which may be in gzip, in the order of their submit times.
 func Read(r io.Reader) (jobs []Job, err error) {
-	buffered := bufio.NewReader(r)
-	if r = buffered; isGzip(buffered) {
-		if r, err = gzip.NewReader(buffered); err != nil {
-			return nil, fmt.Errorf("the gzip data is damaged or cut short: %w", err)
-		}
+	r, zipped, err := gunzip.Open(bufio.NewReader(r))
+	if err != nil && zipped {
+		return nil, fmt.Errorf("the gzip data is damaged or cut short: %w", err)
+	} else if err != nil {
+		return nil, err
 	}
 	in := &source{r: charset.NewReader(r)}
 	lines := bufio.NewScanner(in)
@@ -104,11 +104,6 @@ func Read(r io.Reader) (jobs []Job, err error) {
 	}
 	slices.SortStableFunc(jobs, func(a, b Job) int { return cmp.Compare(a.Submit, b.Submit) })
 	return jobs, nil
-}
-
-func isGzip(r *bufio.Reader) bool {
-	magic, _ := r.Peek(2)
-	return bytes.Equal(magic, []byte{0x1f, 0x8b})
 }
 
 // source notes a failure to read, so that the half line before it is not blamed.
