@@ -2,7 +2,6 @@ package api
 
 import (
 	"bufio"
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -10,8 +9,8 @@ import (
 	"hash"
 	"io"
 
-	"github.com/klauspost/compress/gzip"
-
+	"github.com/gluedex/gluedex/internal/charset/gunzip"
+	"github.com/gluedex/gluedex/internal/limits"
 	"github.com/gluedex/gluedex/internal/refusal"
 )
 
@@ -22,25 +21,43 @@ const (
 	maxKeyBytes     = 200
 )
 
+// Real descriptions shrink 10 to 40 times in gzip, and a bomb about 1,000 times.
+// A small body may be as repetitive as it likes.
+const (
+	maxRatio       = 250
+	anyRatioBytes  = 32 << 20
+	bodyChunkBytes = 32 << 10
+)
+
 // body is a request's body, decompressed if it is gzip, whatever the headers say.
 type body struct {
 	io.Reader
 	digest hash.Hash // of the request so far, if it has an Idempotency-Key
+
+	sent, unzipped limitedReader
 }
 
 func (c *call) body(limit int64) (*body, error) {
-	if c.r.ContentLength > limit {
-		return nil, tooLarge(limit)
+	p, _ := c.w.(*passage)
+	b := &body{sent: limitedReader{r: c.r.Body, limit: limit, broken: "the body did not arrive whole", passage: p}}
+	if p != nil {
+		b.sent.r, b.sent.limit = p, min(limit, p.lane.bodyBytes)
 	}
-	buffered := bufio.NewReaderSize(&limitedReader{c.r.Body, limit, limit, "the body did not arrive whole"}, 512)
-	b := &body{Reader: buffered}
-	if magic, _ := buffered.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
-		const broken = "the body's gzip data is damaged or cut short"
-		unzipped, err := gzip.NewReader(buffered)
-		if err != nil {
-			return nil, refusal.Unusable.Wrap(fmt.Errorf("%s: %w", broken, err))
-		}
-		b.Reader = &limitedReader{unzipped, limit, limit, broken}
+	if c.r.ContentLength > b.sent.limit {
+		return nil, tooLarge(b.sent.limit)
+	}
+	size := 512
+	if c.r.ContentLength < 0 || c.r.ContentLength > bodyChunkBytes {
+		size = bodyChunkBytes
+	}
+	const broken = "the body's gzip data is damaged or cut short"
+	data, zipped, err := gunzip.Open(bufio.NewReaderSize(&b.sent, size))
+	if err != nil {
+		return nil, refusal.Unusable.Wrap(explained(broken, err))
+	}
+	if b.Reader = data; zipped {
+		b.unzipped = limitedReader{r: data, limit: b.sent.limit, broken: broken, passage: p, zipped: &b.sent}
+		b.Reader = &b.unzipped
 	}
 	if key := c.r.Header.Get("Idempotency-Key"); len(key) > maxKeyBytes {
 		return nil, refusal.Malformed.Errorf("the Idempotency-Key is longer than %d bytes", maxKeyBytes)
@@ -64,23 +81,45 @@ func (b *body) writeID() string {
 // limitedReader fails, rather than ends, past its limit, and its errors are refusals.
 type limitedReader struct {
 	r           io.Reader
-	limit, left int64
+	limit, read int64
 	broken      string
+	passage     *passage       // or nil
+	zipped      *limitedReader // what it is decompressed from, or nil
+	err         error          // is kept, since a reader that peeks may drop it once
 }
 
 func (l *limitedReader) Read(p []byte) (int, error) {
+	if l.err != nil {
+		return 0, l.err
+	}
 	n, err := l.r.Read(p)
-	if l.left -= int64(n); l.left < 0 {
-		return 0, tooLarge(l.limit)
+	switch l.read += int64(n); {
+	case l.read > l.limit:
+		l.err = tooLarge(l.limit)
+	case l.zipped != nil && l.read > max(anyRatioBytes, maxRatio*l.zipped.read):
+		l.err = refusal.TooLarge.Errorf("the body's gzip data expands more than %d times, which no real document does", maxRatio)
+	case l.passage != nil:
+		l.err = l.passage.hold(l.read)
 	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = refusal.Unusable.Wrap(fmt.Errorf("%s: %w", l.broken, err))
+	if l.err != nil {
+		return 0, l.err
 	}
-	return n, err
+	if l.err = err; err != nil && !errors.Is(err, io.EOF) {
+		l.err = refusal.Unusable.Wrap(explained(l.broken, err))
+	}
+	return n, l.err
+}
+
+// explained says what an error means, unless it is a refusal, which does.
+func explained(meaning string, err error) error {
+	if refusal.ReasonOf(err) != "" {
+		return err
+	}
+	return fmt.Errorf("%s: %w", meaning, err)
 }
 
 func tooLarge(limit int64) error {
-	return refusal.TooLarge.Errorf("the body is larger than this route's limit of %d MiB", limit>>20)
+	return refusal.TooLarge.Errorf("the body is larger than this route's limit of %v", limits.Size(limit))
 }
 
 // readAll returns a small body whole, and the ID of the write that it asks for.
@@ -89,6 +128,8 @@ func (c *call) readAll(limit int64) (text []byte, writeID string, err error) {
 	if err != nil {
 		return nil, "", err
 	}
-	text, err = io.ReadAll(b)
+	if text, err = io.ReadAll(b); err == nil && b.sent.passage != nil {
+		err = b.sent.passage.checkResultSize(c, text)
+	}
 	return text, b.writeID(), err
 }

@@ -21,7 +21,7 @@ func (c *connection) answer(m message) (err error) {
 	switch m.operation {
 	case searchRequest:
 		s := decodeSearch(d)
-		reply, run = searchDone, func() result { return c.search(m.id, &s, asked) }
+		reply, run = searchDone, func() result { return c.searchInTurn(m.id, &s, asked) }
 	case compareRequest:
 		dn, assertion := d.text(tagString), d.element(tagSequence)
 		name, value := assertion.text(tagString), assertion.text(tagString)

@@ -5,6 +5,8 @@ import (
 	"net"
 	"net/netip"
 	"sync"
+
+	bounds "github.com/gluedex/gluedex/internal/limits"
 )
 
 // A farm behind one address may need hundreds of connections, so a host has no
@@ -40,7 +42,7 @@ func newHost(network netip.Prefix) *host {
 
 // admit counts a new connection, if there is room for it within the limit.
 func (c *clients) admit(address net.Addr, limit int) (*host, error) {
-	network, local := networkOf(address)
+	network, local := bounds.NetworkOf(address)
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	h := c.hosts[network]
@@ -70,14 +72,4 @@ func (c *clients) leave(h *host) {
 	if h.open--; h.open == 0 {
 		delete(c.hosts, h.network)
 	}
-}
-
-// networkOf returns the addresses that count as one host. In IPv6 a host can choose any of its /64.
-func networkOf(address net.Addr) (network netip.Prefix, local bool) {
-	tcp, ok := address.(*net.TCPAddr)
-	if !ok || tcp.IP.IsLoopback() {
-		return netip.Prefix{}, true
-	}
-	ip := tcp.AddrPort().Addr().Unmap()
-	return netip.PrefixFrom(ip, min(ip.BitLen(), 64)).Masked(), false
 }

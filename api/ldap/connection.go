@@ -20,6 +20,7 @@ type connection struct {
 	out   output
 	paged pagedSearch
 	watch watch
+	work  work
 }
 
 // watch follows the request that is being answered.
@@ -36,8 +37,8 @@ func (s *Server) serve(socket net.Conn, from *host) {
 		Server: s,
 		host:   from,
 		in:     inbox{socket: socket, reader: bufio.NewReader(socket)},
-		out:    output{socket: socket, limit: s.limits.write},
 	}
+	c.out = output{socket: workSocket{socket, c}, limit: s.limits.write}
 	defer c.in.close()
 	defer context.AfterFunc(s.ctx, func() { socket.Close() })()
 	defer func() {
@@ -99,7 +100,8 @@ const stepsPerLook = 256
 func (c *connection) interrupted() bool {
 	w := &c.watch
 	if w.steps++; w.steps%stepsPerLook == 0 && !w.late && !w.abandoned {
-		w.late, w.abandoned = time.Now().After(w.deadline), c.ctx.Err() != nil || c.in.abandons(w.id)
+		now := time.Now()
+		w.late, w.abandoned = now.After(w.deadline) || now.After(c.work.ends), c.ctx.Err() != nil || c.in.abandons(w.id)
 	}
 	return w.late || w.abandoned
 }

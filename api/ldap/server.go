@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/gluedex/gluedex/internal/directory"
+	bounds "github.com/gluedex/gluedex/internal/limits"
+	"github.com/gluedex/gluedex/internal/metrics"
 )
 
 // limits keep a client from holding memory, or an old directory, for ever.
@@ -20,6 +22,7 @@ type limits struct {
 	idle        time.Duration // from the end of one request until the next has arrived whole
 	write       time.Duration // for the client to take one buffer of a reply
 	search      time.Duration // for a search, with all of its pages
+	work        time.Duration // for one page, less its waits for the client
 }
 
 // Server is an LDAP server.
@@ -37,6 +40,8 @@ type Server struct {
 	preparing sync.Once
 	clients   clients
 	large     chan struct{} // holds a token for each large request that is being answered
+	searches  *bounds.Gate
+	rate      *bounds.Rate
 }
 
 // NewServer returns a server that answers each search from the directory that
@@ -51,7 +56,8 @@ func NewServer(current func() *directory.Directory, log *slog.Logger) *Server {
 	}
 	s := &Server{
 		current: current, log: log, hostname: hostname, started: time.Now(), large: make(chan struct{}, maxLarge),
-		limits: limits{connections: 2048, idle: 120 * time.Second, write: 120 * time.Second, search: 2400 * time.Second},
+		limits:   limits{connections: 2048, idle: 120 * time.Second, write: 120 * time.Second, search: 2400 * time.Second, work: 5 * time.Second},
+		searches: bounds.NewGate(bounds.WorkRoom()), rate: bounds.NewRate(bounds.Defaults.ReadRate, 2*time.Second),
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	return s
@@ -85,6 +91,7 @@ func (s *Server) Serve(listener net.Listener) error {
 		case err == nil:
 			from, err := s.clients.admit(socket.RemoteAddr(), s.limits.connections)
 			if err != nil {
+				metrics.LDAPRefused.Inc()
 				warn("refusing LDAP connections", "client", socket.RemoteAddr(), "cause", err)
 				disconnect(socket, result{code: busy, message: err.Error()})
 				continue

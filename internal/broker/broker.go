@@ -146,7 +146,10 @@ func (r *Request) query(grid Grid, filterName string) (q index.Query, err error)
 	if q.Where, err = compile(grid, filterName, r.Requirements); err != nil {
 		return q, err
 	}
-	q.Rank, err = compile(grid, "rank", r.Rank)
+	if q.Rank, err = compile(grid, "rank", r.Rank); err != nil {
+		return q, err
+	}
+	err = limitCost(grid, &q)
 	return q, err
 }
 

@@ -78,6 +78,9 @@ func prepare(grid Grid, r *Request) (m prepared, err error) {
 	if err := c.compile(&q, r.Requirements); err != nil {
 		return m, refusal.Malformed.Wrap(err)
 	}
+	if err := limitCost(grid, &q); err != nil {
+		return m, err
+	}
 	if len(r.Job.Weights) > 0 && m.policy != (sorting{byBenchmarks{}}) {
 		c.warnings = append(c.warnings, "the weights are not used, because the request ranks in another way; the policy benchmarks uses them")
 	}

@@ -1,0 +1,161 @@
+package limits
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// Why a gate turns a caller away.
+var (
+	ErrShare = errors.New("the caller has its whole share")
+	ErrFull  = errors.New("there is no room")
+)
+
+// Room is the size of a [Gate].
+type Room struct {
+	// Slots is how many may be inside, and Share how many of one caller.
+	Slots, Share int
+	// Queue is how many may wait, half of them of one caller, and Patience for how long.
+	Queue    int
+	Patience time.Duration
+}
+
+// Gate bounds how many do something at once. Those who wait get in by order of
+// arrival, except that a caller who has its share is passed over.
+type Gate struct {
+	room    Room
+	inside  atomic.Int32
+	waiting atomic.Int32 // the length of queue
+	held    [keys]atomic.Int32
+
+	mutex sync.Mutex
+	queue []*waiter
+}
+
+type waiter struct {
+	key     Key
+	entered chan struct{}
+}
+
+// NewGate returns an empty gate.
+func NewGate(room Room) *Gate { return &Gate{room: room} }
+
+// Enter takes a slot, to be given back with [Gate.Leave], or fails with [ErrShare] or [ErrFull].
+func (g *Gate) Enter(ctx context.Context, key Key) error {
+	return g.enter(ctx, key, true, g.room.Patience)
+}
+
+// enter waits for up to patience. Only a newcomer minds the length of the queue.
+func (g *Gate) enter(ctx context.Context, key Key, newcomer bool, patience time.Duration) error {
+	if g.waiting.Load() == 0 && g.take(key) {
+		return nil
+	}
+	w := &waiter{key, make(chan struct{})}
+	if queued := g.join(w); queued && (!newcomer || g.hasPlaceFor(key)) {
+		timer := time.NewTimer(patience)
+		defer timer.Stop()
+		select {
+		case <-w.entered:
+			return nil
+		case <-timer.C:
+		case <-ctx.Done():
+		}
+	}
+	switch {
+	case !g.withdraw(w):
+		return nil
+	case int(g.held[key].Load()) >= g.room.Share:
+		return ErrShare
+	}
+	return ErrFull
+}
+
+// Leave gives a slot back.
+func (g *Gate) Leave(key Key) {
+	g.held[key].Add(-1)
+	if g.inside.Add(-1); g.waiting.Load() > 0 {
+		g.mutex.Lock()
+		defer g.mutex.Unlock()
+		g.admit()
+	}
+}
+
+// Load returns how many are inside, and how many wait.
+func (g *Gate) Load() (inside, waiting int) { return int(g.inside.Load()), int(g.waiting.Load()) }
+
+// take may make another's attempt fail for a moment. No waiter is forgotten for
+// that, since whoever fails outside the lock goes on to call admit.
+func (g *Gate) take(key Key) bool {
+	if !raise(&g.held[key], g.room.Share) {
+		return false
+	}
+	if !raise(&g.inside, g.room.Slots) {
+		g.held[key].Add(-1)
+		return false
+	}
+	return true
+}
+
+func raise(count *atomic.Int32, most int) bool {
+	for {
+		n := count.Load()
+		if int(n) >= most {
+			return false
+		}
+		if count.CompareAndSwap(n, n+1) {
+			return true
+		}
+	}
+}
+
+// join reports whether w has to wait.
+func (g *Gate) join(w *waiter) bool {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	g.queue = append(g.queue, w)
+	g.waiting.Add(1) // before admit looks, so that whoever leaves after that sees it
+	g.admit()
+	return len(g.queue) > 0 && g.queue[len(g.queue)-1] == w
+}
+
+// hasPlaceFor reports whether the queue, which a caller has just joined, is within its bounds.
+func (g *Gate) hasPlaceFor(key Key) bool {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	own := 0
+	for _, w := range g.queue {
+		if w.key == key {
+			own++
+		}
+	}
+	return len(g.queue) <= g.room.Queue && own <= g.room.Queue/2
+}
+
+// withdraw reports false if w has got in meanwhile.
+func (g *Gate) withdraw(w *waiter) bool {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	i := slices.Index(g.queue, w)
+	if i >= 0 {
+		g.queue = slices.Delete(g.queue, i, i+1)
+		g.waiting.Add(-1)
+	}
+	return i >= 0
+}
+
+// admit lets in the waiters that there is room for. The caller holds the mutex.
+func (g *Gate) admit() {
+	for i := 0; i < len(g.queue) && int(g.inside.Load()) < g.room.Slots; {
+		if w := g.queue[i]; g.take(w.key) {
+			g.queue = slices.Delete(g.queue, i, i+1)
+			g.waiting.Add(-1)
+			close(w.entered)
+		} else {
+			i++
+		}
+	}
+}
