@@ -64,7 +64,7 @@ type route struct {
 
 // routes lists the API. The router tries them in order, so the busiest come first.
 var routes = slices.Concat([]route{
-	{"GET", "/v1/targets", reads, []string{"where", "rank", "vo", "limit", "fields", "distinct"}, (*server).listTargets},
+	{"GET", "/v1/targets", reads, []string{"where", "rank", "vo", "limit", "fields", "distinct", "cursor"}, (*server).listTargets},
 	{"POST", "/v1/match", reads, matchParams, (*server).match},
 	{"PUT", "/v1/sources/{name}", siteWrites, []string{"dry_run"}, (*server).putSource},
 	{"POST", "/v1/sources/{name}/heartbeat", siteWrites, []string{"revision"}, (*server).heartbeat},

@@ -28,9 +28,13 @@ func (s *server) listEntries(c *call) error {
 	if q.Source != "" && view.Source(q.Source) == nil {
 		return refusal.NotFound.Errorf("there is no source named %.200s", q.Source)
 	}
+	asLDIF := strings.Contains(strings.ToLower(strings.Join(c.r.Header["Accept"], ",")), "ldif")
+	if c.w.Header().Set("Vary", "Accept, Accept-Encoding"); c.unchanged(tagOfView(view, strconv.FormatBool(asLDIF))) {
+		return nil
+	}
 	entries, total := view.Directory.Published(c.r.Context(), q), 0
 
-	if strings.Contains(strings.ToLower(strings.Join(c.r.Header["Accept"], ",")), "ldif") {
+	if asLDIF {
 		out := c.stream(http.StatusOK, ldifType)
 		for _, e := range entries {
 			if total++; total > limit || !out.next() {

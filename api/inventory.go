@@ -40,7 +40,7 @@ func (s *server) listInventory(c *call, kind *inventory.Kind, key string) error 
 	out.buf = strconv.AppendUint(appendKey(append(out.buf, '{'), "revision"), view.Revision, 10)
 	out.buf = strconv.AppendInt(appendKey(out.buf, "total"), int64(answer.Total), 10)
 	out.buf = append(appendKey(out.buf, key), '[')
-	for i := 0; i < len(answer.Rows) && out.next(); i++ {
+	for i := range answer.Rows { // held whole, since its ETag is a hash of it
 		out.buf = appendRow(appendComma(out.buf, i > 0), &answer.Rows[i], answer.Fields)
 	}
 	out.buf = append(out.buf, "]}\n"...)

@@ -17,7 +17,7 @@ import (
 // matchParams are the keys of a match that may also stand in the query string, where they win.
 var matchParams = []string{
 	"requirements", "rank", "vo", "fqans", "limit", "fields", "distinct", "explain", "policy", "weights", "language",
-	"run", "runtimes", "application", "inputs", "outputs", "reservation", "current",
+	"run", "runtimes", "application", "inputs", "outputs", "reservation", "current", "cursor",
 }
 
 func (s *server) match(c *call) error {
@@ -30,6 +30,15 @@ func (s *server) match(c *call) error {
 	if err != nil {
 		return err
 	}
+	if m.Cursor != "" {
+		if err := broker.CheckPaging(request); err != nil {
+			return err
+		}
+	}
+	if request.Job == nil || request.Job.Language == "" {
+		text = nil // it is JSON, which holds the limit and the cursor too
+	}
+	request.After = c.placeAfter(m.Cursor, c.matchQuery(&m, text))
 	return s.answer(c, broker.Match, m.Fields, request)
 }
 
@@ -54,6 +63,9 @@ func (s *server) readMatch(c *call, text []byte, into any, m *wire.Match) (reque
 	}
 	if j != nil || m.Policy != "" || m.Run != "" {
 		request.Seed, request.Rules, err = rand.Uint64(), s.Node.Rules(), cmp.Or(err, checkName("run", m.Run, false))
+	}
+	if m.Cursor != "" && into != m {
+		c.refuse("only a match is paged, so this route takes no cursor")
 	}
 	if m.Limit != nil {
 		request.Limit = *m.Limit
@@ -84,6 +96,8 @@ func (c *call) overlay(m *wire.Match) (options *wire.Job) {
 			m.Explain = c.flag(name)
 		case "policy":
 			m.Policy = c.text(name)
+		case "cursor":
+			m.Cursor = c.text(name)
 		case "run":
 			m.Run = c.text(name)
 		case "weights", "runtimes", "application", "inputs", "outputs", "reservation", "current":

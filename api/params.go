@@ -35,7 +35,9 @@ type call struct {
 	route   *route // nil if there is none
 	started time.Time
 	caller  auth.Caller
-	status  int // of the reply, once it has one
+	status  int    // of the reply, once it has one
+	tag     uint64 // of the reply, unless it is 0
+	paging  paging
 }
 
 // parseParams refuses what the route does not take, so that a slip is never an unfiltered answer.

@@ -5,9 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"strconv"
-	"sync"
-	"time"
 
 	"github.com/gluedex/gluedex/client/wire"
 	"github.com/gluedex/gluedex/internal/refusal"
@@ -75,61 +72,4 @@ func (c *call) send(status int, contentType []string, v any) error {
 	}
 	out.close()
 	return nil
-}
-
-// flushBytes is how much of a long reply is held at a time.
-const flushBytes = 64 << 10
-
-// stream is a reply that is appended to. A short one goes out in one write, with its length.
-type stream struct {
-	w      http.ResponseWriter
-	status int // until it has been sent
-	buf    []byte
-	failed bool
-}
-
-var streamPool = sync.Pool{New: func() any { return new(stream) }}
-
-func (c *call) stream(status int, contentType []string) *stream {
-	c.status = status
-	header := c.w.Header()
-	header["Content-Type"], header["X-Content-Type-Options"] = contentType, noSniff
-	out := streamPool.Get().(*stream)
-	*out = stream{w: c.w, status: status, buf: out.buf[:0]}
-	return out
-}
-
-func (out *stream) Write(p []byte) (int, error) {
-	out.buf = append(out.buf, p...)
-	return len(p), nil
-}
-
-// next sends what has gathered, if that is much. It reports false once the client has gone.
-func (out *stream) next() bool {
-	if len(out.buf) >= flushBytes {
-		out.flush()
-	}
-	return !out.failed
-}
-
-func (out *stream) flush() {
-	if out.status != 0 {
-		if len(out.buf) >= flushBytes {
-			_ = http.NewResponseController(out.w).SetWriteDeadline(time.Now().Add(transferTime)) // net/http lifts it after the reply
-		}
-		out.w.WriteHeader(out.status)
-		out.status = 0
-	}
-	_, err := out.w.Write(out.buf)
-	out.buf, out.failed = out.buf[:0], err != nil
-}
-
-func (out *stream) close() {
-	if out.status != 0 {
-		out.w.Header()["Content-Length"] = []string{strconv.Itoa(len(out.buf))}
-	}
-	out.flush()
-	if out.w = nil; cap(out.buf) <= 4*flushBytes {
-		streamPool.Put(out)
-	}
 }

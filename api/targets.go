@@ -13,9 +13,10 @@ import (
 const queryTime = 5 * time.Second
 
 func (s *server) listTargets(c *call) error {
+	after := c.placeAfter(c.text("cursor"), c.queryOf("where", "rank", "vo", "distinct"))
 	return s.answer(c, broker.List, c.list("fields"), broker.Request{
 		Requirements: c.text("where"), Rank: c.text("rank"), VO: c.text("vo"),
-		Distinct: c.text("distinct"), Limit: c.count("limit", defaultLimit),
+		Distinct: c.text("distinct"), Limit: c.count("limit", defaultLimit), After: after,
 	})
 }
 
@@ -41,7 +42,18 @@ func (s *server) answer(c *call, ask brokerFunc, fields []string, request broker
 	if answer.Explanation != nil || answer.Warnings != nil || answer.Advice != nil {
 		reply.notes = &wire.TargetNotes{Explain: explanation(answer.Explanation), Advice: advice(answer.Advice), Warnings: answer.Warnings}
 	}
-	return c.replyTargets(&reply)
+	if answer.More {
+		c.continueAfter(answer.Last)
+	}
+	return c.replyUnlessHeld(&reply)
+}
+
+// replyUnlessHeld spares the encoding of targets that the caller has already.
+func (c *call) replyUnlessHeld(r *targetsReply) error {
+	if c.hasTag() && c.unchanged(r.tag()) {
+		return nil
+	}
+	return c.replyTargets(r)
 }
 
 func explanation(x *broker.Explanation) *wire.Explanation {
@@ -86,5 +98,5 @@ func (s *server) search(c *call) error {
 			reply.notes.Facets[name] = append(reply.notes.Facets[name], wire.FacetCount(count))
 		}
 	}
-	return c.replyTargets(&reply)
+	return c.replyUnlessHeld(&reply)
 }

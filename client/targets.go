@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -22,12 +24,14 @@ type Query struct {
 	Fields []string
 	// Distinct is "queue" or "site", for only the best target of each.
 	Distinct string
+	// Cursor is the Next of the page before.
+	Cursor string
 }
 
 // Targets lists targets.
 func (c *Client) Targets(ctx context.Context, q Query) (*wire.Targets, error) {
 	return fetch[wire.Targets](ctx, c, c.read(http.MethodGet, "/v1/targets", url.Values{
-		"where": {q.Where}, "rank": {q.Rank}, "vo": {q.VO}, "distinct": {q.Distinct},
+		"where": {q.Where}, "rank": {q.Rank}, "vo": {q.VO}, "distinct": {q.Distinct}, "cursor": {q.Cursor},
 		"limit": optional(q.Limit), "fields": {strings.Join(q.Fields, ",")},
 	}, nil))
 }
@@ -68,8 +72,8 @@ func matchParams(m wire.Match) url.Values {
 	decimal := func(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }
 	j := cmp.Or(m.Job, &wire.Job{})
 	var weights, runtimes []string
-	for name, weight := range j.Weights {
-		weights = append(weights, name+":"+decimal(weight))
+	for _, name := range slices.Sorted(maps.Keys(j.Weights)) { // in one order, or the next page would be another query's
+		weights = append(weights, name+":"+decimal(j.Weights[name]))
 	}
 	for _, r := range j.Runtimes {
 		runtimes = append(runtimes, r.Benchmark+":"+decimal(r.Score)+":"+decimal(r.Seconds))
@@ -89,7 +93,7 @@ func matchParams(m wire.Match) url.Values {
 		"inputs": files(inputs), "outputs": files(j.Outputs),
 		"requirements": {m.Requirements}, "rank": {m.Rank}, "vo": {m.VO}, "fqans": {strings.Join(m.FQANs, ",")},
 		"limit": optional(m.Limit), "fields": {strings.Join(m.Fields, ",")}, "distinct": {m.Distinct},
-		"policy": {m.Policy}, "weights": {strings.Join(weights, ",")}, "run": {m.Run},
+		"policy": {m.Policy}, "weights": {strings.Join(weights, ",")}, "run": {m.Run}, "cursor": {m.Cursor},
 		"runtimes": {strings.Join(runtimes, ",")}, "application": {j.Application}, "reservation": {j.Reservation},
 	}
 	if m.Explain {

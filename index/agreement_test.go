@@ -144,6 +144,7 @@ func (r dice) withOwnName(q *index.Query) {
 }
 
 func sameResult(a, b index.Result) bool {
+	a.Last.At = b.Last.At // a search computes fewer ranks, and so may not come upon the time
 	return a.Total == b.Total && slices.Equal(a.Hits, b.Hits) && a.More == b.More && a.Last == b.Last
 }
 

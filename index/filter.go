@@ -171,12 +171,14 @@ type targetAd struct {
 	now    time.Time
 	names  map[string]func(*glue.Target) query.Value
 	fields map[string]*glue.Field // those looked up so far
+	timed  bool                   // a value was read that depends on the time
 }
 
 func (ad *targetAd) Attribute(name string) query.Value {
 	f := ad.fields[name]
 	if f == nil {
 		if value := ad.names[name]; value != nil {
+			ad.timed = true
 			return value(ad.target)
 		}
 		if ad.fields == nil {
@@ -185,6 +187,7 @@ func (ad *targetAd) Attribute(name string) query.Value {
 		f, _ = glue.LookupField(name)
 		ad.fields[name] = f
 	}
+	ad.timed = ad.timed || f.Timed()
 	return f.Value(ad.target, ad.now)
 }
 

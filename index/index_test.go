@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -117,5 +118,25 @@ func BenchmarkSearch(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+func TestLaterPagesRankAsAtTheTimeOfTheFirst(t *testing.T) {
+	var builder index.Builder
+	for site := range 4 {
+		name := fmt.Sprint("site", site)
+		builder.Put(name, dice{rand.New(rand.NewPCG(1, 1))}.targets(t, name, site, 1))
+	}
+	ix, q := builder.Index(), index.Query{Rank: bind(t, "-age_s"), Now: now, Limit: 1000}
+	want := ix.Scan(q).Hits
+	var got []index.Hit
+	for q.Limit = 7; ; q.Now = q.Now.Add(time.Hour) {
+		page, err := ix.Search(t.Context(), q)
+		if got, q.After = append(got, page.Hits...), &page.Last; err != nil || !page.More || len(got) > len(want) {
+			break
+		}
+	}
+	if len(want) <= q.Limit || !slices.Equal(got, want) {
+		t.Errorf("the pages have %v, want %v", got, want)
 	}
 }

@@ -14,6 +14,7 @@ type ranking struct {
 	rank, then score
 	top        top
 	bestOf     map[string]entrant // with Distinct
+	timed      bool               // the ranks depend on the time
 }
 
 type scratch struct {
@@ -101,10 +102,10 @@ func (r *ranking) compute(s *score, b *block, rows []uint16, out []float64) []fl
 			return out
 		}
 	}
-	r.ad.now = r.rankedAt()
+	r.ad.now, r.ad.timed = r.rankedAt(), false
 	for i, row := range rows {
 		out[i] = rankOf(r.evalRow(s.expr, b, row))
 	}
-	r.ad.now = r.Now
+	r.ad.now, r.timed = r.Now, r.timed || r.ad.timed
 	return out
 }

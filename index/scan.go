@@ -10,15 +10,16 @@ import (
 // It is slow, and it is the definition of what [Index.Search] returns.
 func (ix *Index) Scan(q Query) Result {
 	ad := &targetAd{now: q.Now, names: q.Names}
+	rankAd := &targetAd{now: q.rankedAt(), names: q.Names}
 	rank := func(e *query.Expr) float64 {
 		if e == nil {
 			return unranked
 		}
-		return rankOf(query.Eval(e, &targetAd{target: ad.target, now: q.rankedAt(), names: q.Names}))
+		return rankOf(query.Eval(e, rankAd))
 	}
 	var passed []entrant
 	for t := range ix.All() {
-		ad.target = t
+		ad.target, rankAd.target = t, t
 		usable := t.Serving() && !t.InDowntime(q.Now)
 		if (usable || !q.Usable) && q.opensTo(t) && (q.Where == nil || query.Eval(q.Where, ad).Bool()) {
 			passed = append(passed, entrant{rank(q.Rank), rank(q.Then), t.Key(), t})
@@ -35,5 +36,5 @@ func (ix *Index) Scan(q Query) Result {
 		})
 	}
 	total := len(passed)
-	return q.page(slices.DeleteFunc(passed, func(e entrant) bool { return !q.reaches(&e) }), total)
+	return q.page(slices.DeleteFunc(passed, func(e entrant) bool { return !q.reaches(&e) }), total, rankAd.timed)
 }

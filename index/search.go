@@ -36,7 +36,7 @@ func (ix *Index) Search(ctx context.Context, q Query) (Result, error) {
 			}
 		}
 	}
-	return q.page(r.top.kept, total), nil
+	return q.page(r.top.kept, total, r.timed), nil
 }
 
 // Tally counts what one clause lets through.

@@ -21,6 +21,8 @@ type Match struct {
 	// Run names the run whose reputations count.
 	Run string `json:"run,omitempty"`
 	Job *Job   `json:"job,omitempty"`
+	// Cursor is the Next of the page before.
+	Cursor string `json:"cursor,omitempty"`
 }
 
 // Job states needs as a job file would. Zero asks for nothing.
@@ -59,6 +61,8 @@ type Targets struct {
 	Total   int      `json:"total"`
 	Targets []Target `json:"targets"`
 	TargetNotes
+	// Next is the cursor of the next page, if there is one.
+	Next string `json:"next,omitempty"`
 }
 
 // TargetNotes are the parts of [Targets] that only some requests get.

@@ -63,9 +63,6 @@ func prepare(grid Grid, r *Request) (m prepared, err error) {
 	if m.policy, err = r.policy(); err != nil {
 		return m, err
 	}
-	if err := r.checkPaging(m.policy); err != nil {
-		return m, err
-	}
 	q, err := r.query(grid, "requirements")
 	if err != nil {
 		return m, err

@@ -1,25 +1,29 @@
 package broker
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"github.com/gluedex/gluedex/index"
+	"github.com/gluedex/gluedex/internal/job"
 	"github.com/gluedex/gluedex/internal/refusal"
 )
 
 // rankedAt is the time at which ranks and predictions are made: that of the first page.
 func (r *Request) rankedAt() time.Time {
-	if r.After != nil {
+	if r.After != nil && !r.After.At.IsZero() {
 		return r.After.At
 	}
 	return r.Now
 }
 
-// checkPaging refuses a cursor under a policy that gives a target no lasting place of its own.
-func (r *Request) checkPaging(p policy) error {
-	if r.After == nil || p == nil || p == byDelivery || p == byBoth {
-		return nil
+// CheckPaging refuses a match that may not have After, since its policy gives a target no lasting place of its own.
+func CheckPaging(r Request) error {
+	r.Job = cmp.Or(r.Job, &job.Job{})
+	p, err := r.policy()
+	if p == nil || p == byDelivery || p == byBoth {
+		return err
 	}
 	why := "it draws the order at random"
 	if p == (sorting{byBenchmarks{}}) {

@@ -1,0 +1,126 @@
+package api_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gluedex/gluedex/client"
+	"github.com/gluedex/gluedex/client/wire"
+	"github.com/gluedex/gluedex/internal/examplegrid"
+	"github.com/gluedex/gluedex/internal/server"
+	"github.com/gluedex/gluedex/internal/server/servertest"
+)
+
+type pager func(limit int, cursor string) (*wire.Targets, error)
+
+func listing(t *testing.T, c *client.Client, q client.Query) pager {
+	return func(limit int, cursor string) (*wire.Targets, error) {
+		q.Limit, q.Cursor, q.Fields = &limit, cursor, []string{"id", "site"}
+		return c.Targets(t.Context(), q)
+	}
+}
+
+func matching(t *testing.T, c *client.Client, m wire.Match, file string) pager {
+	return func(limit int, cursor string) (*wire.Targets, error) {
+		if m.Limit, m.Cursor, m.Fields = &limit, cursor, []string{"id", "site"}; file != "" {
+			return c.MatchFile(t.Context(), []byte(file), m)
+		}
+		return c.Match(t.Context(), m)
+	}
+}
+
+// pages returns the ids of the targets that keep takes, and calls between after each page.
+func pages(t *testing.T, page pager, limit int, keep func(wire.Target) bool, between func()) (ids []string) {
+	t.Helper()
+	for cursor := ""; ; between() {
+		got, err := page(limit, cursor)
+		if err != nil || len(got.Targets) == 0 {
+			t.Fatalf("a page is %v, %v", got, err)
+		}
+		for _, target := range got.Targets {
+			if keep(target) {
+				ids = append(ids, target.Text("id"))
+			}
+		}
+		if cursor = got.Next; cursor == "" {
+			return ids
+		}
+	}
+}
+
+func TestPagesNeitherRepeatNorSkipWhileASiteChanges(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t, server.Config{})
+	s.PushExamples(t, 6)
+	c, job := s.Client, &wire.Job{WalltimeS: 600}
+	changing, round := examplegrid.NewSite(0, 0).Name, 0
+	unchanged := func(target wire.Target) bool { return target.Text("site") != changing }
+	change := func() {
+		var err error
+		if round++; round%3 == 0 {
+			_, err = c.Delete(t.Context(), changing)
+		} else {
+			_, err = c.Push(t.Context(), changing, bytes.NewReader(examplegrid.NewSite(0, round).LDIF()))
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	for name, page := range map[string]pager{
+		"by id":             listing(t, c, client.Query{}),
+		"by rank":           listing(t, c, client.Query{Rank: "free_slots"}),
+		"partly ranked":     listing(t, c, client.Query{Rank: "node_cores > 64 ? free_slots : undefined"}),
+		"distinct":          listing(t, c, client.Query{Rank: "free_slots", Distinct: "queue"}),
+		"shortest wait":     matching(t, c, wire.Match{}, ""),
+		"job file":          matching(t, c, wire.Match{}, `Executable = "x"; Rank = other.GlueCEStateFreeJobSlots;`),
+		"delivery":          matching(t, c, wire.Match{Policy: "ttd", Job: job}, ""),
+		"distinct delivery": matching(t, c, wire.Match{Policy: "ttd+reputation", Run: "r", Job: job, Distinct: "queue"}, ""),
+	} {
+		want := pages(t, page, 1000, unchanged, nil)
+		if got := pages(t, page, len(want)/4, unchanged, change); !slices.Equal(got, want) || len(want) < 5 {
+			t.Errorf("%s: the pages have\n%v, want\n%v", name, got, want)
+		}
+	}
+}
+
+func TestCursorsThatAreRefused(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t, server.Config{})
+	s.PushExamples(t, 2)
+	c := s.Client
+	next := func(page pager) string {
+		got, err := page(1, "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		return got.Next
+	}
+	refused := func(page pager, cursor, why string) {
+		t.Helper()
+		_, err := page(1, cursor)
+		if e, ok := errors.AsType[*wire.Error](err); !ok || e.Status != http.StatusBadRequest || !strings.Contains(e.Detail, why) {
+			t.Errorf("the cursor %q gave %v, want %q", cursor, err, why)
+		}
+	}
+	list := listing(t, c, client.Query{Rank: "free_slots"})
+	cursor := next(list)
+	for i := range cursor {
+		refused(list, fmt.Sprintf("%s%c%s", cursor[:i], cursor[i]^1, cursor[i+1:]), "damaged")
+		refused(list, cursor[i:]+"A", "damaged")
+	}
+	refused(listing(t, c, client.Query{Rank: "-free_slots"}), cursor, "another query")
+	refused(matching(t, c, wire.Match{Rank: "free_slots"}, ""), cursor, "another query")
+	refused(matching(t, c, wire.Match{Job: &wire.Job{Slots: 2}}, ""), next(matching(t, c, wire.Match{Job: &wire.Job{Slots: 1}}, "")), "another query")
+	refused(matching(t, c, wire.Match{}, `Executable = "a";`), next(matching(t, c, wire.Match{}, `Executable = "b";`)), "another query")
+	for _, m := range []wire.Match{{Policy: "reputation", Run: "r"}, {Job: &wire.Job{Weights: map[string]float64{"hs06": 1}}}} {
+		if got := next(matching(t, c, m, "")); got != "" {
+			t.Errorf("%v has the cursor %s", m, got)
+		}
+		refused(matching(t, c, m, ""), cursor, "cannot be paged")
+	}
+}
