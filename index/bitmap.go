@@ -15,6 +15,12 @@ type bitmap [blockRows / 64]uint64
 func (m *bitmap) add(row uint16)    { m[row/64%uint16(len(m))] |= 1 << (row % 64) }
 func (m *bitmap) remove(row uint16) { m[row/64%uint16(len(m))] &^= 1 << (row % 64) }
 
+func (m *bitmap) removeEach(rows []uint16) {
+	for _, row := range rows {
+		m.remove(row)
+	}
+}
+
 func (m *bitmap) has(row uint16) bool { return m[row/64%uint16(len(m))]&(1<<(row%64)) != 0 }
 
 func (m *bitmap) and(other *bitmap) {
@@ -32,13 +38,6 @@ func (m *bitmap) or(other *bitmap) {
 func (m *bitmap) andNot(other *bitmap) {
 	for i := range m {
 		m[i] &^= other[i]
-	}
-}
-
-// invertWithin turns m into the rows of other that m lacks.
-func (m *bitmap) invertWithin(other *bitmap) {
-	for i := range m {
-		m[i] = other[i] &^ m[i]
 	}
 }
 

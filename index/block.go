@@ -1,6 +1,7 @@
 package index
 
 import (
+	"math/bits"
 	"slices"
 	"sync/atomic"
 
@@ -16,13 +17,19 @@ type block struct {
 	rows []glue.Target
 	keys []uint64 // of the rows, packed for breaking ties
 
+	columns atomic.Pointer[[]namedColumn] // replaced, never changed
+	derived atomic.Pointer[any]           // by [Derive]
+	marked
+}
+
+// marked is what a block notes of its rows outside its columns.
+type marked struct {
 	all       bitmap
 	serving   bitmap
 	downtimes bitmap // rows that have one announced
 	intricate bitmap // rows whose access rules say more than their vos
-
-	columns atomic.Pointer[[]namedColumn] // replaced, never changed
-	derived atomic.Pointer[any]           // by [Derive]
+	// lowKeys[i] has the rows whose key starts with more than i zero bits.
+	lowKeys [10]bitmap
 }
 
 // namedColumn keeps the name beside the pointer, so that a search among the few
@@ -36,7 +43,7 @@ func newBlock(rows []glue.Target) *block { return new(block).extended(rows) }
 
 // extended returns a block whose rows start with those of b. It has no columns yet.
 func (b *block) extended(rows []glue.Target) *block {
-	next := b.withRows(rows, append(b.keys, make([]uint64, len(rows)-len(b.rows))...))
+	next := &block{rows: rows, keys: append(b.keys, make([]uint64, len(rows)-len(b.rows))...), marked: b.marked}
 	next.columns.Store(&[]namedColumn{})
 	for row := len(b.rows); row < len(rows); row++ {
 		next.describe(uint16(row))
@@ -44,11 +51,7 @@ func (b *block) extended(rows []glue.Target) *block {
 	return next
 }
 
-func (b *block) withRows(rows []glue.Target, keys []uint64) *block {
-	return &block{rows: rows, keys: keys, all: b.all, serving: b.serving, downtimes: b.downtimes, intricate: b.intricate}
-}
-
-// describe sets what the block notes of a row outside its columns.
+// describe sets a row's key and marks.
 func (b *block) describe(row uint16) {
 	t := &b.rows[row]
 	set := func(m *bitmap, on bool) {
@@ -61,13 +64,23 @@ func (b *block) describe(row uint16) {
 	set(&b.serving, t.Serving())
 	set(&b.downtimes, t.HasDowntime())
 	set(&b.intricate, !t.PlainAccess())
+	for i := range b.lowKeys {
+		set(&b.lowKeys[i], bits.LeadingZeros64(t.Key()) > i)
+	}
+}
+
+// keepKeysUpTo removes most of the rows whose key is greater than this one, and no others.
+func (b *block) keepKeysUpTo(key uint64, rows *bitmap) {
+	if zeros := min(bits.LeadingZeros64(key), len(b.lowKeys)); zeros > 0 {
+		rows.and(&b.lowKeys[zeros-1])
+	}
 }
 
 // replaced returns a block in which some rows are replaced by as many others. It
 // shares each column in which they are alike, and rebuilds the rest at once, so
 // that the queries that use them need not.
 func (b *block) replaced(rows []glue.Target, changed []uint16) *block {
-	next := b.withRows(rows, slices.Clone(b.keys))
+	next := &block{rows: rows, keys: slices.Clone(b.keys), marked: b.marked}
 	for _, row := range changed {
 		next.describe(row)
 	}

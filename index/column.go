@@ -11,32 +11,26 @@ import (
 	"github.com/gluedex/gluedex/query"
 )
 
-// stride is the number of rows between two of a column's prefix bitmaps.
-const stride = 32
-
 // column is one field of one block's rows.
 type column struct {
-	field *glue.Field
 	// kind is that of all known values: Undefined if there are none, and Error
 	// if they differ. Integers among reals make it Real, with mixed set.
 	kind  query.Kind
 	mixed bool
-	known bitmap
 
-	values []query.Value // distinct, and in order if they have one; undefined comes last
-	codes  []uint16      // for each row, the place of its value
-
-	// Where values have an order:
-	order    []uint16 // the known rows, by value
-	starts   []uint16 // for each value, where its rows start in order
-	prefixes []bitmap // prefixes[i] holds order[:i*stride]
-
-	// Where they are numbers or booleans:
+	// Where values are numbers or booleans:
 	sorted  []float64 // values, packed for searching
 	numbers []float64 // for each row, its value or NaN
 
+	ladder // where they have an order
+
 	// Where they are lists of strings: the rows that have each item, by its lower case.
 	postings map[string][]*bitmap
+
+	values []query.Value // distinct, and in order if they have one; undefined comes last
+	codes  []uint16      // for each row, the place of its value
+	field  *glue.Field
+	known  bitmap
 }
 
 func newColumn(f *glue.Field, rows []glue.Target) *column {
@@ -92,36 +86,25 @@ func (c *column) sortValues(compare func(a, b query.Value) int) {
 	}
 	c.values = values
 
-	c.starts = make([]uint16, len(values)+1)
+	starts := make([]uint16, len(values)+1)
 	for row, old := range c.codes {
 		c.codes[row] = recode[old]
-		c.starts[recode[old]+1]++
+		starts[recode[old]+1]++
 	}
 	for code := range values {
-		c.starts[code+1] += c.starts[code]
+		starts[code+1] += starts[code]
 	}
-	c.starts = c.starts[:len(byValue)+1]
-	next := slices.Clone(c.starts)
-	c.order = make([]uint16, c.starts[len(byValue)])
+	starts = starts[:len(byValue)+1]
+	order, next := make([]uint16, starts[len(byValue)]), slices.Clone(starts)
 	for row := range c.known.rows() {
-		c.order[next[c.codes[row]]] = row
+		order[next[c.codes[row]]] = row
 		next[c.codes[row]]++
 	}
-	c.makePrefixes()
-}
-
-func (c *column) makePrefixes() {
-	c.prefixes = make([]bitmap, len(c.order)/stride+1)
-	for i := 1; i < len(c.prefixes); i++ {
-		c.prefixes[i] = c.prefixes[i-1]
-		for _, row := range c.order[(i-1)*stride : i*stride] {
-			c.prefixes[i].add(row)
-		}
-	}
+	c.ladder = newLadder(order, starts, len(c.codes))
 }
 
 func (c *column) packNumbers() {
-	c.sorted = make([]float64, len(c.starts)-1)
+	c.sorted = make([]float64, c.distinct())
 	for code := range c.sorted {
 		c.sorted[code] = c.values[code].Float()
 	}
@@ -163,22 +146,22 @@ func (c *column) postItems() {
 	c.postings = postings
 }
 
-// compare sets out to the rows on which "value op constant" is true. It reports
-// false if the two cannot be compared by the column's order.
-func (c *column) compare(op query.Op, constant query.Value, out *bitmap) bool {
+// compare keeps the rows on which "value op constant" is true. It reports false,
+// and keeps all, if the two cannot be compared by the column's order.
+func (c *column) compare(op query.Op, constant query.Value, rows *bitmap) bool {
 	var below, upTo int // how many values are less than the constant, and not greater
 	switch {
 	case c.kind == query.Undefined:
-		*out = bitmap{}
+		*rows = bitmap{}
 		return true
 	case c.kind == query.String && constant.Kind() == query.String:
-		n, text := len(c.starts)-1, constant.Text()
+		n, text := c.distinct(), constant.Text()
 		below = sort.Search(n, func(i int) bool { return query.CompareFold(c.values[i].Text(), text) >= 0 })
 		for upTo = below; upTo < n && query.CompareFold(c.values[upTo].Text(), text) == 0; {
 			upTo++
 		}
 	case c.numbers != nil && constant.Kind() != query.String:
-		below, _ = slices.BinarySearch(c.sorted, constant.Float())
+		below = countBelow(c.sorted, constant.Float())
 		for upTo = below; upTo < len(c.sorted) && c.sorted[upTo] == constant.Float(); {
 			upTo++
 		}
@@ -186,36 +169,53 @@ func (c *column) compare(op query.Op, constant query.Value, out *bitmap) bool {
 		return false
 	}
 
-	if op == query.OpLt || op == query.OpGe {
-		upTo = below
-	}
-	c.firstValues(upTo, out)
-	if op == query.OpEq || op == query.OpNe {
-		var less bitmap
-		c.firstValues(below, &less)
-		out.andNot(&less)
-	}
-	if op == query.OpGe || op == query.OpGt || op == query.OpNe {
-		out.invertWithin(&c.known)
+	switch op {
+	case query.OpLt:
+		c.keep(0, below, rows)
+	case query.OpLe:
+		c.keep(0, upTo, rows)
+	case query.OpGt:
+		c.keep(upTo, c.distinct(), rows)
+	case query.OpGe:
+		c.keep(below, c.distinct(), rows)
+	case query.OpEq:
+		c.keep(below, upTo, rows)
+	default:
+		above := *rows
+		c.keep(upTo, c.distinct(), &above)
+		c.keep(0, below, rows)
+		rows.or(&above)
 	}
 	return true
 }
 
-// firstValues sets out to the rows that have one of the n least values.
-func (c *column) firstValues(n int, out *bitmap) {
-	end := int(c.starts[n])
-	*out = c.prefixes[end/stride]
-	for _, row := range c.order[end/stride*stride : end] {
-		out.add(row)
+// countBelow is a binary search without the branches that a processor would guess wrong half the time.
+func countBelow(sorted []float64, x float64) int {
+	count := 0
+	for n := len(sorted); n > 0; n /= 2 {
+		less := 0
+		if sorted[count+(n-1)/2] < x {
+			less = 1
+		}
+		count += -less & ((n + 1) / 2)
 	}
+	return count
 }
 
-// member sets out to the rows whose list has an item, given in lower case. It
-// reports false if the values are not lists of strings.
-func (c *column) member(item string, out *bitmap) bool {
-	*out = bitmap{}
-	for _, part := range c.postings[item] {
-		out.or(part)
+// member keeps the rows whose list has an item, given in lower case. It reports
+// false, and keeps all, if the values are not lists of strings.
+func (c *column) member(item string, rows *bitmap) bool {
+	switch parts := c.postings[item]; {
+	case c.postings == nil && c.kind != query.Undefined:
+		return false
+	case len(parts) == 1:
+		rows.and(parts[0])
+	default:
+		var union bitmap
+		for _, part := range parts {
+			union.or(part)
+		}
+		rows.and(&union)
 	}
-	return c.postings != nil || c.kind == query.Undefined
+	return true
 }

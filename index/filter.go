@@ -65,7 +65,7 @@ func (s *search) candidates(b *block, rows *bitmap) {
 		}
 	}
 	if vo := s.Identity.VO(); vo != "" {
-		var open bitmap
+		open := b.all
 		b.column(vosField).member(vo, &open)
 		for row := range b.intricate.rows() {
 			if open.remove(row); s.opensTo(&b.rows[row]) {
@@ -85,9 +85,7 @@ func (q *Query) opensTo(t *glue.Target) bool {
 
 // narrow removes the rows that do not pass a clause.
 func (s *search) narrow(c *clause, b *block, rows *bitmap) {
-	var passed bitmap
-	if c.method != byRow && s.run(&c.test, b, rows, &passed) {
-		rows.and(&passed)
+	if c.method != byRow && s.run(&c.test, b, rows) {
 		return
 	}
 	for row := range rows.rows() {
@@ -97,55 +95,71 @@ func (s *search) narrow(c *clause, b *block, rows *bitmap) {
 	}
 }
 
-// run sets out to the rows that pass a test; only those in within need be right.
-// It reports false if the block's columns cannot tell.
-func (s *search) run(t *test, b *block, within, out *bitmap) bool {
+// run keeps the rows that pass a test. It reports false, and keeps all, if the block's columns cannot tell.
+func (s *search) run(t *test, b *block, rows *bitmap) bool {
 	if t.parts != nil {
-		return s.runParts(t, b, within, out)
+		return s.runParts(t, b, rows)
 	}
-	c := b.column(t.field)
-	ok, decided := true, &c.known
-	switch t.kind {
-	case testCompare:
-		ok = c.compare(t.op, t.constant, out)
-	case testMember:
-		ok = c.member(t.constant.Text(), out)
-	case testUnknown:
-		*out, decided = c.known, &b.all
-		out.invertWithin(&b.all)
+	switch c := b.column(t.field); {
+	case t.kind == testEachValue:
+		return s.runEachValue(t, c, rows)
+	case t.kind == testUnknown && t.negated:
+		rows.and(&c.known)
+	case t.kind == testUnknown:
+		rows.andNot(&c.known)
+	case t.negated:
+		return t.runNegated(c, rows)
 	default:
-		return s.runEachValue(t, c, within, out)
-	}
-	if t.negated {
-		out.invertWithin(decided)
-	}
-	return ok
-}
-
-func (s *search) runParts(t *test, b *block, within, out *bitmap) bool {
-	if !s.run(&t.parts[0], b, within, out) {
-		return false
-	}
-	var part bitmap
-	for i := 1; i < len(t.parts); i++ {
-		if !s.run(&t.parts[i], b, within, &part) {
-			return false
-		}
-		if t.kind == testAll {
-			out.and(&part)
-		} else {
-			out.or(&part)
-		}
+		return t.runOn(c, rows)
 	}
 	return true
 }
 
-func (s *search) runEachValue(t *test, c *column, within, out *bitmap) bool {
+func (t *test) runOn(c *column, rows *bitmap) bool {
+	if t.kind == testMember {
+		return c.member(t.constant.Text(), rows)
+	}
+	return c.compare(t.op, t.constant, rows)
+}
+
+// runNegated keeps the rows on which a comparison or a membership is false, and so not those with no value.
+func (t *test) runNegated(c *column, rows *bitmap) bool {
+	passed := *rows
+	if !t.runOn(c, &passed) {
+		return false
+	}
+	rows.and(&c.known)
+	rows.andNot(&passed)
+	return true
+}
+
+// runParts gives every part all the rows, so that each meets any error that it could.
+func (s *search) runParts(t *test, b *block, rows *bitmap) bool {
+	passed := *rows
+	if !s.run(&t.parts[0], b, &passed) {
+		return false
+	}
+	for i := 1; i < len(t.parts); i++ {
+		part := *rows
+		if !s.run(&t.parts[i], b, &part) {
+			return false
+		}
+		if t.kind == testAll {
+			passed.and(&part)
+		} else {
+			passed.or(&part)
+		}
+	}
+	*rows = passed
+	return true
+}
+
+func (s *search) runEachValue(t *test, c *column, rows *bitmap) bool {
 	const untried, passes, fails = 0, 1, 2
 	var verdicts [blockRows]uint8
 	var ad valueAd
-	*out = bitmap{}
-	for row := range within.rows() {
+	var passed bitmap
+	for row := range rows.rows() {
 		code := c.codes[row]
 		if verdicts[code] == untried {
 			ad.value = c.values[code]
@@ -159,9 +173,10 @@ func (s *search) runEachValue(t *test, c *column, within, out *bitmap) bool {
 			}
 		}
 		if verdicts[code] == passes {
-			out.add(row)
+			passed.add(row)
 		}
 	}
+	*rows = passed
 	return true
 }
 

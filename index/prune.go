@@ -32,10 +32,17 @@ type bounds struct {
 // at any. With the other fields anywhere between their least and greatest in the
 // block, a field's lowest or highest values may already rule a row out, and its
 // column has those rows as a bitmap. For the rank "x" that leaves just x >= bar.
-func (f *formula) prune(b *block, bar float64, rows *bitmap) {
+//
+// It reports whether the rows that are left can at best equal the bar.
+func (f *formula) prune(b *block, bar float64, rows *bitmap) (onlyTies bool) {
 	var in bounds
 	if !f.collect(b, &in) {
-		return
+		return false
+	}
+	best, _ := f.bound(&in)
+	if best.high < bar {
+		*rows = bitmap{}
+		return false
 	}
 	for i, c := range in.columns[:in.n] {
 		values, whole := c.sorted, in.spans[i]
@@ -44,18 +51,21 @@ func (f *formula) prune(b *block, bar float64, rows *bitmap) {
 			s, _ := f.bound(&in)
 			return s.high < bar
 		}
-		var cut bitmap
 		if hopeless(whole.low, whole.low) {
-			c.firstValues(sort.Search(len(values), func(n int) bool { return !hopeless(whole.low, values[n]) }), &cut)
-			rows.andNot(&cut)
+			c.keep(sort.Search(len(values), func(n int) bool { return !hopeless(whole.low, values[n]) }), len(values), rows)
 		} else if hopeless(whole.high, whole.high) {
-			c.firstValues(sort.Search(len(values), func(n int) bool { return hopeless(values[n], whole.high) }), &cut)
-			rows.and(&cut)
+			c.keep(0, sort.Search(len(values), func(n int) bool { return hopeless(values[n], whole.high) }), rows)
 		}
 		if in.spans[i] = whole; i+1 < in.n && rows.count() < worthPruning {
-			return
+			break
 		}
 	}
+	return best.high == bar
+}
+
+// prune is [formula.prune] for any score. Where there is none, all rows tie.
+func (s *score) prune(b *block, bar float64, rows *bitmap) (onlyTies bool) {
+	return s.expr == nil || s.isFormula && bar != unranked && s.formula.prune(b, bar, rows)
 }
 
 // collect reports false unless each field has numbers of one kind in the block.

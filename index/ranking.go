@@ -7,6 +7,9 @@ import (
 	"github.com/gluedex/gluedex/query"
 )
 
+// sampleShare is how many rows, for each that is wanted, are ranked before the rest.
+const sampleShare = 4
+
 // ranking orders the rows that pass.
 type ranking struct {
 	*search
@@ -45,15 +48,26 @@ func (r *ranking) enter(b *block, passed *bitmap, n int) {
 	if r.Limit <= 0 && r.Distinct == nil || n == 0 {
 		return
 	}
-	bar := r.bar()
-	if r.rank.isFormula && bar.rank != unranked && n >= worthPruning {
-		r.rank.formula.prune(b, bar.rank, passed)
+	if r.Distinct == nil && len(r.top.kept) == 0 && n/sampleShare/2 >= r.top.limit {
+		// A few rows set a bar for the rest. Keys are hashes, so the low ones are a fair sample.
+		sample := *passed
+		b.keepKeysUpTo(math.MaxUint64/uint64(n/sampleShare/r.top.limit)-1, &sample)
+		passed.andNot(&sample)
+		r.offer(b, &sample)
 	}
+	if bar := r.bar(); n >= worthPruning && r.rank.prune(b, bar.rank, passed) && r.then.prune(b, bar.then, passed) {
+		b.keepKeysUpTo(bar.key, passed)
+	}
+	r.offer(b, passed)
+}
+
+func (r *ranking) offer(b *block, passed *bitmap) {
+	bar := r.bar()
 	rows := passed.list(&r.rows)
 	ranks := r.compute(&r.rank, b, rows, r.ranks[:])
 
 	// Only the rows that may beat the bar need their second rank.
-	n = 0
+	n := 0
 	for i, rank := range ranks {
 		if rank = finiteRank(rank); rank < bar.rank || rank == bar.rank && r.Then == nil && b.keys[rows[i]] > bar.key {
 			continue
@@ -75,7 +89,7 @@ func (r *ranking) enter(b *block, passed *bitmap, n int) {
 // bar returns the entrant that a row must beat.
 func (r *ranking) bar() entrant {
 	if r.Distinct != nil || len(r.top.kept) < r.top.limit {
-		return entrant{rank: unranked, key: math.MaxUint64}
+		return entrant{rank: unranked, then: unranked, key: math.MaxUint64}
 	}
 	return r.top.kept[0]
 }

@@ -35,48 +35,48 @@ func (c *column) refreshed(rows []glue.Target, changed []uint16) *column {
 	}
 	slices.SortFunc(arrivals, func(a, b uint16) int { return cmp.Compare(next.numbers[a], next.numbers[b]) })
 
-	next.order = make([]uint16, 0, len(c.order)+len(arrivals))
+	order := make([]uint16, 0, len(c.order)+len(arrivals))
 	waiting := arrivals
 	for _, row := range c.order {
 		if !next.known.has(row) {
 			continue
 		}
 		for len(waiting) > 0 && next.numbers[waiting[0]] < next.numbers[row] {
-			next.order, waiting = append(next.order, waiting[0]), waiting[1:]
+			order, waiting = append(order, waiting[0]), waiting[1:]
 		}
-		next.order = append(next.order, row)
+		order = append(order, row)
 	}
-	if next.order = append(next.order, waiting...); len(next.order) == 0 {
+	if order = append(order, waiting...); len(order) == 0 {
 		return newColumn(c.field, rows)
 	}
 	for _, row := range arrivals {
 		next.known.add(row)
 	}
-	next.codeNumbers(len(c.sorted) + len(arrivals))
-	next.makePrefixes()
+	next.codeNumbers(order, len(c.sorted)+len(arrivals))
 	return next
 }
 
-// codeNumbers finds the distinct values, of which there are at most so many, in the rows' order.
-func (c *column) codeNumbers(most int) {
-	c.values, c.sorted, c.starts = make([]query.Value, 0, most+1), make([]float64, 0, most), make([]uint16, 0, most+1)
-	c.codes = make([]uint16, len(c.numbers))
-	for at, row := range c.order {
+// codeNumbers finds the distinct values, of which there are at most so many, given the rows in their order.
+func (c *column) codeNumbers(order []uint16, most int) {
+	starts := make([]uint16, 0, most+1)
+	c.values, c.sorted, c.codes = make([]query.Value, 0, most+1), make([]float64, 0, most), make([]uint16, len(c.numbers))
+	for at, row := range order {
 		if x := c.numbers[row]; at == 0 || math.Float64bits(x) != math.Float64bits(c.sorted[len(c.sorted)-1]) {
 			v := query.RealValue(x)
 			if c.kind == query.Integer {
 				v = query.IntValue(int64(x))
 			}
-			c.values, c.sorted, c.starts = append(c.values, v), append(c.sorted, x), append(c.starts, uint16(at))
+			c.values, c.sorted, starts = append(c.values, v), append(c.sorted, x), append(starts, uint16(at))
 		}
 		c.codes[row] = uint16(len(c.sorted) - 1)
 	}
-	c.values, c.starts = append(c.values, query.Value{}), append(c.starts, uint16(len(c.order)))
+	c.values = append(c.values, query.Value{})
 	for row := range c.codes {
 		if !c.known.has(uint16(row)) {
 			c.codes[row] = uint16(len(c.sorted))
 		}
 	}
+	c.ladder = newLadder(order, append(starts, uint16(len(order))), len(c.codes))
 }
 
 // holds reports whether the column is still right for these rows.
