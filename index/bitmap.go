@@ -23,11 +23,7 @@ func (m *bitmap) removeEach(rows []uint16) {
 
 func (m *bitmap) has(row uint16) bool { return m[row/64%uint16(len(m))]&(1<<(row%64)) != 0 }
 
-func (m *bitmap) and(other *bitmap) {
-	for i := range m {
-		m[i] &= other[i]
-	}
-}
+func (m *bitmap) isEmpty() bool { return *m == bitmap{} }
 
 func (m *bitmap) or(other *bitmap) {
 	for i := range m {
@@ -35,15 +31,21 @@ func (m *bitmap) or(other *bitmap) {
 	}
 }
 
-func (m *bitmap) andNot(other *bitmap) {
+// A filter spends its time in and, andNot and count, so some processors have their own
+// versions. The plain ones are for the rest.
+func (m *bitmap) plainAnd(other *bitmap) {
+	for i := range m {
+		m[i] &= other[i]
+	}
+}
+
+func (m *bitmap) plainAndNot(other *bitmap) {
 	for i := range m {
 		m[i] &^= other[i]
 	}
 }
 
-func (m *bitmap) isEmpty() bool { return *m == bitmap{} }
-
-func (m *bitmap) count() int {
+func (m *bitmap) plainCount() int {
 	n := 0
 	for _, word := range m {
 		n += bits.OnesCount64(word)

@@ -92,15 +92,25 @@ func (b *block) replaced(rows []glue.Target, changed []uint16) *block {
 	return next
 }
 
+// builtColumn returns the column of a field, or nil if it has not been asked for.
+func (b *block) builtColumn(f *glue.Field) *column { return findColumn(*b.columns.Load(), f) }
+
+func findColumn(columns []namedColumn, f *glue.Field) *column {
+	for i := range columns {
+		if c := &columns[i]; c.name == f.Name {
+			return c.column
+		}
+	}
+	return nil
+}
+
 // column returns the column of a field that is not timed, and builds it on first use.
 func (b *block) column(f *glue.Field) *column {
 	var built *column
 	for {
 		old := b.columns.Load()
-		for i := range *old {
-			if c := &(*old)[i]; c.name == f.Name {
-				return c.column
-			}
+		if c := findColumn(*old, f); c != nil {
+			return c
 		}
 		if built == nil {
 			built = newColumn(f, b.rows)

@@ -18,9 +18,8 @@ type column struct {
 	kind  query.Kind
 	mixed bool
 
-	// Where values are numbers or booleans:
-	sorted  []float64 // values, packed for searching
-	numbers []float64 // for each row, its value or NaN
+	// numbers are the values, packed, where they are numbers or booleans. The last is NaN, for undefined.
+	numbers []float64
 
 	ladder // where they have an order
 
@@ -104,17 +103,15 @@ func (c *column) sortValues(compare func(a, b query.Value) int) {
 }
 
 func (c *column) packNumbers() {
-	c.sorted = make([]float64, c.distinct())
-	for code := range c.sorted {
-		c.sorted[code] = c.values[code].Float()
+	c.numbers = make([]float64, c.distinct()+1)
+	for code := range c.sorted() {
+		c.numbers[code] = c.values[code].Float()
 	}
-	c.numbers = make([]float64, len(c.codes))
-	for row, code := range c.codes {
-		if c.numbers[row] = math.NaN(); int(code) < len(c.sorted) {
-			c.numbers[row] = c.sorted[code]
-		}
-	}
+	c.numbers[c.distinct()] = math.NaN()
 }
+
+// sorted returns the known numbers.
+func (c *column) sorted() []float64 { return c.numbers[:len(c.numbers)-1] }
 
 // postItems indexes each distinct list once, however many rows share it.
 func (c *column) postItems() {
@@ -161,8 +158,8 @@ func (c *column) compare(op query.Op, constant query.Value, rows *bitmap) bool {
 			upTo++
 		}
 	case c.numbers != nil && constant.Kind() != query.String:
-		below = countBelow(c.sorted, constant.Float())
-		for upTo = below; upTo < len(c.sorted) && c.sorted[upTo] == constant.Float(); {
+		below = countBelow(c.sorted(), constant.Float())
+		for upTo = below; c.numbers[upTo] == constant.Float(); {
 			upTo++
 		}
 	default:
@@ -189,17 +186,26 @@ func (c *column) compare(op query.Op, constant query.Value, rows *bitmap) bool {
 	return true
 }
 
-// countBelow is a binary search without the branches that a processor would guess wrong half the time.
 func countBelow(sorted []float64, x float64) int {
-	count := 0
-	for n := len(sorted); n > 0; n /= 2 {
-		less := 0
-		if sorted[count+(n-1)/2] < x {
-			less = 1
-		}
-		count += -less & ((n + 1) / 2)
+	b := bisection{left: len(sorted)}
+	for b.left > 0 {
+		b.step(sorted, x)
 	}
-	return count
+	return b.below
+}
+
+// bisection is a binary search without the branches that a processor would guess wrong half the time.
+type bisection struct {
+	below, left int // numbers that are known to be less, and after them those that may be
+}
+
+func (b *bisection) step(sorted []float64, x float64) {
+	less := 0
+	if sorted[b.below+(b.left-1)/2] < x {
+		less = 1
+	}
+	b.below += -less & ((b.left + 1) / 2)
+	b.left /= 2
 }
 
 // member keeps the rows whose list has an item, given in lower case. It reports

@@ -92,9 +92,9 @@ func gather(c *column, rows []uint16, out []float64) (shape, bool) {
 	if !c.isUniform() {
 		return shape{}, false
 	}
-	numbers, out := c.numbers, out[:len(rows)]
+	numbers, codes, out := c.numbers, c.codes, out[:len(rows)]
 	for i, row := range rows {
-		out[i] = numbers[row]
+		out[i] = numbers[codes[row]]
 	}
 	return shape{c.kind == query.Integer, max(-c.span().low, c.span().high)}, true
 }

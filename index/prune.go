@@ -45,7 +45,7 @@ func (f *formula) prune(b *block, bar float64, rows *bitmap) (onlyTies bool) {
 		return false
 	}
 	for i, c := range in.columns[:in.n] {
-		values, whole := c.sorted, in.spans[i]
+		values, whole := c.sorted(), in.spans[i]
 		hopeless := func(low, high float64) bool {
 			in.spans[i], in.next = span{low, high}, 0
 			s, _ := f.bound(&in)
@@ -131,4 +131,4 @@ func (c *column) isUniform() bool {
 	return !c.mixed && (c.kind == query.Integer || c.kind == query.Real)
 }
 
-func (c *column) span() span { return span{c.sorted[0], c.sorted[len(c.sorted)-1]} }
+func (c *column) span() span { return span{c.numbers[0], c.numbers[len(c.numbers)-2]} }

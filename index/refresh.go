@@ -20,63 +20,70 @@ func (c *column) refreshed(rows []glue.Target, changed []uint16) *column {
 	if !c.isUniform() {
 		return newColumn(c.field, rows)
 	}
-	next := &column{field: c.field, kind: c.kind, known: c.known, numbers: slices.Clone(c.numbers)}
-	var arrivals []uint16
+	next := &column{field: c.field, kind: c.kind, known: c.known}
+	var arrivals []cell
 	for _, row := range changed {
 		next.known.remove(row)
 		switch v := c.field.Value(&rows[row], time.Time{}); v.Kind() {
 		case query.Undefined:
-			next.numbers[row] = math.NaN()
 		case c.kind:
-			next.numbers[row], arrivals = v.Float(), append(arrivals, row)
+			arrivals = append(arrivals, cell{row, v.Float()})
 		default:
 			return newColumn(c.field, rows)
 		}
 	}
-	slices.SortFunc(arrivals, func(a, b uint16) int { return cmp.Compare(next.numbers[a], next.numbers[b]) })
+	slices.SortFunc(arrivals, func(a, b cell) int { return cmp.Compare(a.number, b.number) })
 
-	order := make([]uint16, 0, len(c.order)+len(arrivals))
-	waiting := arrivals
-	for _, row := range c.order {
-		if !next.known.has(row) {
-			continue
+	kept := next.known
+	next.fill(len(rows), len(c.numbers)+len(arrivals), func(add func(cell)) {
+		for _, row := range c.order {
+			if !kept.has(row) {
+				continue
+			}
+			old := cell{row, c.numbers[c.codes[row]]}
+			for ; len(arrivals) > 0 && arrivals[0].number < old.number; arrivals = arrivals[1:] {
+				add(arrivals[0])
+			}
+			add(old)
 		}
-		for len(waiting) > 0 && next.numbers[waiting[0]] < next.numbers[row] {
-			order, waiting = append(order, waiting[0]), waiting[1:]
+		for _, arrival := range arrivals {
+			add(arrival)
 		}
-		order = append(order, row)
-	}
-	if order = append(order, waiting...); len(order) == 0 {
+	})
+	if len(next.order) == 0 {
 		return newColumn(c.field, rows)
 	}
-	for _, row := range arrivals {
-		next.known.add(row)
-	}
-	next.codeNumbers(order, len(c.sorted)+len(arrivals))
 	return next
 }
 
-// codeNumbers finds the distinct values, of which there are at most so many, given the rows in their order.
-func (c *column) codeNumbers(order []uint16, most int) {
-	starts := make([]uint16, 0, most+1)
-	c.values, c.sorted, c.codes = make([]query.Value, 0, most+1), make([]float64, 0, most), make([]uint16, len(c.numbers))
-	for at, row := range order {
-		if x := c.numbers[row]; at == 0 || math.Float64bits(x) != math.Float64bits(c.sorted[len(c.sorted)-1]) {
+// cell is a row and its value.
+type cell struct {
+	row    uint16
+	number float64
+}
+
+// fill makes a column of numbers from its known cells, in order. They have fewer than most values.
+func (c *column) fill(rows, most int, cells func(add func(cell))) {
+	order, starts := make([]uint16, 0, rows), make([]uint16, 0, most)
+	c.values, c.numbers, c.codes = make([]query.Value, 0, most), make([]float64, 0, most), make([]uint16, rows)
+	cells(func(next cell) {
+		if x := next.number; len(order) == 0 || math.Float64bits(x) != math.Float64bits(c.numbers[len(c.numbers)-1]) {
 			v := query.RealValue(x)
 			if c.kind == query.Integer {
 				v = query.IntValue(int64(x))
 			}
-			c.values, c.sorted, starts = append(c.values, v), append(c.sorted, x), append(starts, uint16(at))
+			c.values, c.numbers, starts = append(c.values, v), append(c.numbers, x), append(starts, uint16(len(order)))
 		}
-		c.codes[row] = uint16(len(c.sorted) - 1)
-	}
-	c.values = append(c.values, query.Value{})
+		c.known.add(next.row)
+		c.codes[next.row], order = uint16(len(c.numbers)-1), append(order, next.row)
+	})
 	for row := range c.codes {
 		if !c.known.has(uint16(row)) {
-			c.codes[row] = uint16(len(c.sorted))
+			c.codes[row] = uint16(len(c.numbers))
 		}
 	}
-	c.ladder = newLadder(order, append(starts, uint16(len(order))), len(c.codes))
+	c.values, c.numbers = append(c.values, query.Value{}), append(c.numbers, math.NaN())
+	c.ladder = newLadder(order, append(starts, uint16(len(order))), rows)
 }
 
 // holds reports whether the column is still right for these rows.

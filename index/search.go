@@ -19,7 +19,10 @@ func (ix *Index) Search(ctx context.Context, q Query) (Result, error) {
 
 	total := 0
 	var rows bitmap
-	for _, b := range ix.blocks {
+	for i, b := range ix.blocks {
+		if i%warmBlocks == 0 {
+			warm(clauses, ix.blocks[i:min(i+warmBlocks, len(ix.blocks))])
+		}
 		s.filter(clauses, b, &rows)
 		passed := rows.count()
 		total += passed
