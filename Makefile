@@ -1,6 +1,7 @@
 GOLANGCI_LINT = go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+FAULTS = 500
 
-.PHONY: build demo test race lint bench load ci
+.PHONY: build demo test race lint bench load failover levels soak planted ci
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/gluedex ./cmd/gluedex
@@ -22,6 +23,20 @@ bench:
 
 load: build
 	go run ./internal/loadtest -binary bin/gluedex
+
+failover: build
+	go run ./internal/loadtest -binary bin/gluedex -measure failover
+
+levels: build
+	go run ./internal/loadtest -binary bin/gluedex -measure levels
+
+soak:
+	go run ./internal/robustness -faults $(FAULTS) $(if $(SEED),-seed $(SEED))
+
+planted:
+	go run ./internal/robustness -faults 10 -plant stale-read
+	go run ./internal/robustness -faults 10 -plant overbooking
+	go run ./internal/robustness -faults 10 -plant own-clock
 
 ci:
 	bash .ci/run

@@ -1,0 +1,101 @@
+package testbed
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+// Node is one member, through all its restarts. One goroutine at a time may start and stop it.
+type Node struct {
+	Name, Dir string
+	// HTTP and Profiles are where it listens, and Address is where its peers call it.
+	HTTP, Profiles, Address string
+	Flags, Env              []string
+	Client                  *http.Client
+
+	config  *Config
+	process atomic.Pointer[process]
+}
+
+type process struct {
+	*exec.Cmd
+	life  int
+	ended chan struct{}
+}
+
+// Start runs the node, and does not wait for it to be ready.
+func (n *Node) Start() error {
+	log, err := os.OpenFile(n.logPath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	p := &process{exec.Command(n.config.Binary, append([]string{"serve"}, n.Flags...)...), n.Life() + 1, make(chan struct{})}
+	for _, variable := range os.Environ() {
+		if !strings.HasPrefix(variable, "GLUEDEX_") { // these would configure the node
+			p.Env = append(p.Env, variable)
+		}
+	}
+	p.Env = append(p.Env, n.Env...)
+	// Hiding the file makes the node write to a pipe, which a full disk spares.
+	p.Stderr = struct{ io.Writer }{log}
+	endWithParent(p.Cmd)
+	fmt.Fprintf(log, "== start %d at %s\n", p.life, time.Now().Format(time.RFC3339Nano))
+	if err := p.Start(); err != nil {
+		log.Close()
+		return err
+	}
+	n.process.Store(p)
+	go func() {
+		fmt.Fprintf(log, "== end: %v\n", p.Wait())
+		log.Close()
+		close(p.ended)
+	}()
+	return nil
+}
+
+// Life counts the node's starts.
+func (n *Node) Life() int {
+	if p := n.process.Load(); p != nil {
+		return p.life
+	}
+	return 0
+}
+
+// PID is that of the node's latest process.
+func (n *Node) PID() int { return n.process.Load().Process.Pid }
+
+// Signal sends a signal to the node's latest process.
+func (n *Node) Signal(s os.Signal) error { return n.process.Load().Process.Signal(s) }
+
+// Exit says how the node's latest process ended, or is nil while it runs.
+func (n *Node) Exit() *os.ProcessState {
+	p := n.process.Load()
+	select {
+	case <-p.ended:
+		return p.ProcessState
+	default:
+		return nil
+	}
+}
+
+// Kill ends the node with SIGKILL, and returns once it has gone.
+func (n *Node) Kill() {
+	if p := n.process.Load(); p != nil {
+		_ = p.Process.Kill() // which fails if it has ended already
+		<-p.ended
+	}
+}
+
+func (n *Node) logPath() string { return n.Dir + ".log" }
+
+// Log returns all that the node has printed, or nothing if that cannot be read.
+func (n *Node) Log() string {
+	text, _ := os.ReadFile(n.logPath())
+	return string(text)
+}
