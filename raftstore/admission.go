@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/hashicorp/raft"
@@ -72,18 +71,18 @@ func (s *Store) position() position {
 // seekAdmission returns once this node may take part in Raft, or has stopped.
 func (s *Store) seekAdmission() {
 	for start := time.Now(); ; {
-		answers := s.askPeers()
+		answers := s.askAround()
 		admitted, err := s.decide(answers)
 		if err != nil {
 			s.fail(err)
 			return
 		}
 		if admitted {
-			s.transport.admitted.Store(true)
+			s.identity.blank.Store(false)
 			return
 		}
 		if time.Since(start) > patience*s.config.HeartbeatTimeout {
-			s.alerts.warn("this node has no data yet, and waits for more of its peers to start",
+			s.alerts.warn("this node has no data yet, and waits to be added to the cluster, or for more of its peers to start",
 				"answered", slices.Sorted(maps.Keys(answers)))
 		}
 		if !pause(s.ctx, s.config.retryPause(), nil) {
@@ -92,43 +91,31 @@ func (s *Store) seekAdmission() {
 	}
 }
 
-func (s *Store) askPeers() map[string]welcome {
-	ctx, cancel := context.WithTimeout(s.ctx, min(2*s.config.HeartbeatTimeout, networkTimeout))
-	defer cancel()
-	var mu sync.Mutex
-	var asking sync.WaitGroup
-	answers := map[string]welcome{}
-	for _, name := range s.identity.get().others() {
-		asking.Go(func() {
-			conn, answer, err := s.network.dial(ctx, name, laneProbe)
-			if err != nil {
-				return
-			}
-			conn.Close()
-			mu.Lock()
-			defer mu.Unlock()
-			answers[name] = answer
-		})
-	}
-	asking.Wait()
-	return answers
-}
-
 // decide founds or joins the cluster, if the answers suffice for either.
-func (s *Store) decide(answers map[string]welcome) (admitted bool, err error) {
+func (s *Store) decide(answers survey) (admitted bool, err error) {
 	id := s.identity.get()
-	cluster, floor := id.Cluster, position{}
-	for _, answer := range answers {
+	cluster, floor, voters := id.Cluster, position{}, id.roster().voters()
+	mayFound, answered := !s.config.Join, 0
+	for name, answer := range answers {
+		if answer.Excluded > id.roster().Index {
+			return false, nil // there is a cluster, and this node is not in it
+		}
+		if answer.Refusal != "" {
+			continue
+		}
 		cluster = cmp.Or(cluster, answer.Cluster)
 		if answer.Cluster != "" && answer.Cluster != cluster {
 			return false, nil // the peers disagree, and say so in their own logs
 		}
 		floor = floor.max(answer.Position)
+		if slices.Contains(voters, name) {
+			answered++
+		}
 	}
 	switch {
-	case cluster == "" && len(answers)+1 >= id.quorum():
+	case cluster == "" && mayFound && answered+1 >= quorumOf(voters):
 		return true, s.found()
-	case cluster != "" && len(answers) > len(id.Members)-id.quorum():
+	case cluster != "" && answered > len(voters)-quorumOf(voters):
 		s.log.Info("joining the cluster with an empty data folder", "cluster", cluster)
 		return true, s.identity.join(cluster, floor)
 	}

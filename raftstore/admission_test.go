@@ -89,15 +89,22 @@ func TestFolderOfAnotherClusterIsRefused(t *testing.T) {
 func TestHelloIsChecked(t *testing.T) {
 	t.Parallel()
 	id := identity{Node: "n1", Members: names, Cluster: "A"}
-	must(t, id.admit(hello{1, laneCall, "A", names, "n2", "n1"}))
-	must(t, id.admit(hello{1, laneProbe, "", names, "n2", "n1"}))
-	for want, h := range map[string]hello{
-		"protocol 1, not 2":        {2, laneRaft, "A", names, "n2", "n1"},
-		"n2 of cluster B":          {1, laneRaft, "B", names, "n2", "n1"},
-		"address of n1, not of n3": {1, laneRaft, "A", names, "n2", "n3"},
-		"the same --peers":         {1, laneProbe, "", names[:2], "n2", "n1"},
-		`no lane "gossip"`:         {1, "gossip", "A", names, "n2", "n1"},
-	} {
-		wantError(t, id.admit(h), want)
+	check := func(edit func(*hello)) error {
+		h := hello{Protocol: 1, Lane: laneRaft, Cluster: "A", Members: names, From: "n2", To: "n1"}
+		edit(&h)
+		return errors.Join(id.admit(h), id.checkPeer(h))
 	}
+	must(t, check(func(*hello) {}))
+	must(t, check(func(h *hello) { h.Lane, h.Cluster = laneProbe, "" }))
+	for want, edit := range map[string]func(*hello){
+		"protocol 1, not 2":        func(h *hello) { h.Protocol = 2 },
+		"n2 of cluster B":          func(h *hello) { h.Cluster = "B" },
+		"address of n1, not of n3": func(h *hello) { h.To = "n3" },
+		"the same --peers":         func(h *hello) { h.Cluster, h.Members = "", names[:2] },
+		`no lane "gossip"`:         func(h *hello) { h.Lane = "gossip" },
+	} {
+		wantError(t, check(edit), want)
+	}
+	id.Roster = &roster{Index: 9}
+	wantError(t, check(func(*hello) {}), "n2 runs a release that is too old")
 }

@@ -81,17 +81,20 @@ type turnKey struct{ store *Store }
 
 // answer serves a request on the leader, whichever node it came from.
 func (s *Store) answer(ctx context.Context, request message) (answer, error) {
-	current := &turn{tenure: s.established()}
+	current := &turn{tenure: s.awaitTenure(ctx)}
 	if current.tenure == nil {
 		return answer{}, errNotLeader
 	}
 	var a answer
-	if request.kind == askCall {
+	switch request.kind {
+	case askCall:
 		a.body, a.err = s.handle(context.WithValue(ctx, turnKey{s}, current), request.body)
-		interrupted := ctx.Err() != nil || s.ctx.Err() != nil
-		if a.err != nil && (interrupted || errors.Is(a.err, errNotLeader)) {
-			return answer{}, a.err
-		}
+	case askChange:
+		a.err = s.changeMembers(ctx, current.tenure, request.body)
+	}
+	interrupted := ctx.Err() != nil || s.ctx.Err() != nil
+	if a.err != nil && (interrupted || errors.Is(a.err, errNotLeader)) {
+		return answer{}, a.err
 	}
 	// Without a commit to prove otherwise, this may be a deposed leader's stale answer.
 	if !current.committed.Load() {

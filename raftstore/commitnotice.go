@@ -1,7 +1,6 @@
 package raftstore
 
 import (
-	"sync"
 	"sync/atomic"
 
 	"github.com/hashicorp/raft"
@@ -33,32 +32,36 @@ func (f *follower) accepted(req *raft.AppendEntriesRequest) {
 }
 
 func (t *transport) wakeFollowers() {
-	for _, f := range t.followers {
-		nudge(f.wake)
+	for _, f := range t.followers.Range {
+		nudge(f.(*follower).wake)
 	}
 }
 
-// announceCommits runs until the store stops.
-func (t *transport) announceCommits(r *raft.Raft) {
-	var announcing sync.WaitGroup
-	for id, f := range t.followers {
-		announcing.Go(func() {
-			for {
-				select {
-				case <-f.wake:
-					t.announce(r, id, f)
-				case <-t.network.ctx.Done():
-					return
-				}
+// follower starts to send a peer notices, the first time that it is asked for.
+func (t *transport) follower(id raft.ServerID) *follower {
+	if f, ok := t.followers.Load(id); ok {
+		return f.(*follower)
+	}
+	f := &follower{wake: make(chan struct{}, 1)}
+	if first, late := t.followers.LoadOrStore(id, f); late {
+		return first.(*follower)
+	}
+	t.announcing.Go(func() {
+		for {
+			select {
+			case <-f.wake:
+				t.announce(id, f)
+			case <-t.network.ctx.Done():
+				return
 			}
-		})
-	}
-	announcing.Wait()
+		}
+	})
+	return f
 }
 
-func (t *transport) announce(r *raft.Raft, id raft.ServerID, f *follower) {
-	known := f.known.Load()
-	if known == nil {
+func (t *transport) announce(id raft.ServerID, f *follower) {
+	r, known := t.raft.Load(), f.known.Load()
+	if _, member := t.network.seat(string(id)); !member || r == nil || known == nil {
 		return
 	}
 	notice := *known

@@ -3,6 +3,7 @@ package raftstore
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -46,7 +47,20 @@ type Config struct {
 
 	// Peers maps every member's name, this node's included, to its host:port.
 	// It is empty for a one-node cluster. Addresses may change between runs.
+	// Once the members have changed it need not be complete, and only overrides
+	// the addresses that the cluster has recorded.
 	Peers map[string]string
+
+	// Founders names the members of a new cluster, if they are not all of Peers.
+	Founders []string
+
+	// Join keeps a node with an empty folder from founding a cluster. It waits to
+	// be added to one with SetMember. With TLS, Peers must name one of its members.
+	Join bool
+
+	// TLS is called for each connection between nodes, and returns this node's
+	// Certificates and, in RootCAs, those that vouch for members. Nil means plain TCP.
+	TLS func() *tls.Config
 
 	// Machine receives the committed commands. It must be empty at Open.
 	Machine StateMachine
@@ -91,8 +105,13 @@ func (c Config) validate() error {
 		return fmt.Errorf("a heartbeat timeout of %v is too short: use at least %v", c.HeartbeatTimeout, minHeartbeat)
 	case c.SnapshotBytes < 0:
 		return fmt.Errorf("%d bytes between snapshots is negative: use 0 for the default", c.SnapshotBytes)
-	case len(c.Peers) > 1 && c.Listener == nil:
+	case (len(c.Peers) > 1 || c.Join) && c.Listener == nil:
 		return errors.New("a node with peers needs a Raft port: give its address with --raft")
+	}
+	for _, name := range c.Founders {
+		if c.Peers[name] == "" {
+			return fmt.Errorf("the founder %q is not among the peers: correct --founders or --peers", name)
+		}
 	}
 	owners := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(c.Peers)) {
@@ -106,6 +125,19 @@ func (c Config) validate() error {
 		owners[address] = name
 	}
 	return nil
+}
+
+// founders lists, sorted, whom a node takes for the members until it knows better.
+func (c Config) founders(node string) []string {
+	names := slices.Clone(c.Founders)
+	if len(names) == 0 {
+		names = slices.Collect(maps.Keys(c.Peers))
+	}
+	if len(names) == 0 || c.Join {
+		names = append(names, node)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // retryPause is the wait before trying a peer again.
@@ -122,6 +154,7 @@ func (c Config) forRaft(node string) *raft.Config {
 	conf.LeaderLeaseTimeout = c.HeartbeatTimeout
 	// Commit notices keep followers current; this timer only backs them up.
 	conf.CommitTimeout = c.HeartbeatTimeout
+	conf.ShutdownOnRemove = false // the store stops itself
 	conf.BatchApplyCh = true
 	conf.MaxAppendEntries = 32
 	// The store takes snapshots by bytes, and picks the one to start from.

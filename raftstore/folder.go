@@ -56,6 +56,7 @@ func (s *Store) openFolder() (err error) {
 		}
 	}
 	s.fsm = &fsm{ctx: s.ctx, machine: s.config.Machine, identity: s.identity, fail: s.fail, onCommit: func() {}}
+	s.snapshots.learn = s.fsm.learn
 	return s.restore()
 }
 

@@ -30,7 +30,7 @@ func TestProtocol1Bytes(t *testing.T) {
 		"GDXR\x00\x00\x00\x51" + `{"protocol":1,"cluster":"C","position":{"term":3,"last_term":2,"last_index":700}}` +
 		"\x03" + "\x00\x00\x00\x00\x00\x00\x01\x02" + "\x00\x00\x00\x02" + "ok"
 	want := []any{
-		hello{1, laneCall, "C", []string{"n1", "n2"}, "n2", "n1"},
+		hello{Protocol: 1, Lane: laneCall, Cluster: "C", Members: []string{"n1", "n2"}, From: "n2", To: "n1"},
 		welcome{Protocol: 1, Cluster: "C", Position: position{3, 2, 700}},
 		message{kind: replyDone, index: 258, body: []byte("ok")},
 	}

@@ -17,7 +17,7 @@ func (s *Store) forward(ctx context.Context, leader string, request message) (an
 	conn := s.idle.take(leader)
 	if conn == nil {
 		var err error
-		if conn, _, err = s.network.dial(ctx, leader, laneCall); err != nil {
+		if conn, err = s.network.dial(ctx, leader, laneCall); err != nil {
 			return answer{}, err
 		}
 	}
@@ -85,7 +85,7 @@ func (s *Store) serveCalls(conn net.Conn) {
 }
 
 func (s *Store) reply(ctx context.Context, request message) message {
-	if request.kind != askCall && request.kind != askSync {
+	if request.kind != askCall && request.kind != askSync && request.kind != askChange {
 		return message{kind: replyFailed, body: fmt.Appendf(nil, "leader %s does not know requests of kind %d: upgrade it", s.node, request.kind)}
 	}
 	a, err := s.answer(ctx, request)

@@ -89,6 +89,28 @@ func (f *fsm) apply(log *raft.Log) (outcome, error) {
 	return outcome{}, nil
 }
 
+// StoreConfiguration implements raft.ConfigurationStore, and so sees each committed change of members.
+func (f *fsm) StoreConfiguration(index uint64, members raft.Configuration) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if index == foundingIndex || f.ctx.Err() != nil {
+		return
+	}
+	f.onCommit()
+	f.begun.Store(max(index, f.begun.Load()))
+	if f.learn(members, index) == nil && index > f.applied.Load() {
+		f.reach(index)
+	}
+}
+
+func (f *fsm) learn(members raft.Configuration, index uint64) error {
+	err := f.identity.learn("", rosterOf(members, index))
+	if err != nil {
+		f.fail(err)
+	}
+	return err
+}
+
 func (f *fsm) run(command []byte) (outcome, error) {
 	f.unsaved.Add(1)
 	result, err := f.machine.Apply(command)

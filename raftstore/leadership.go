@@ -32,6 +32,7 @@ type tenure struct {
 
 	chunking *semaphore.Weighted // held while a command is sent in chunks
 	chunked  uint64              // how many have been; guarded by chunking
+	changing *semaphore.Weighted // held during a change of members
 }
 
 // established returns the current tenure if it may take requests, or else nil.
@@ -40,6 +41,17 @@ func (s *Store) established() *tenure {
 		return t
 	}
 	return nil
+}
+
+// awaitTenure is established, but waits if this node has just been elected.
+// Followers hear of a leader before it can serve, and would otherwise sit out a pause.
+func (s *Store) awaitTenure(ctx context.Context) *tenure {
+	for {
+		changed := s.leaderChanged.next()
+		if t := s.established(); t != nil || s.leader() != s.node || !pause(ctx, s.config.retryPause(), changed) {
+			return t
+		}
+	}
 }
 
 func (s *Store) leadsIn(term uint64) bool {
@@ -57,7 +69,7 @@ func (s *Store) watchLeadership(leading <-chan bool) {
 				old.end(errNotLeader)
 			}
 			if leads {
-				t := &tenure{term: s.raft.CurrentTerm(), readers: make(chan chan<- error), chunking: semaphore.NewWeighted(1)}
+				t := &tenure{term: s.raft.CurrentTerm(), readers: make(chan chan<- error), chunking: semaphore.NewWeighted(1), changing: semaphore.NewWeighted(1)}
 				t.ctx, t.end = context.WithCancelCause(s.ctx)
 				s.tenure.Store(t)
 				s.workers.Go(func() { s.lead(t) })
@@ -81,6 +93,7 @@ func (s *Store) lead(t *tenure) {
 	t.since.Store(new(time.Now()))
 	s.markReady()
 	s.leaderChanged.broadcast()
+	s.workers.Go(func() { s.promoteJoiners(t) })
 	s.serveBarriers(t)
 }
 
@@ -90,12 +103,12 @@ func (s *Store) observe() {
 		switch event := o.Data.(type) {
 		case raft.LeaderObservation:
 			s.leaderChanged.broadcast()
-			if event.LeaderID != "" && len(s.config.Peers) > 1 {
+			if event.LeaderID != "" && len(s.identity.get().Members) > 1 {
 				s.log.Info("the cluster has a leader", "leader", string(event.LeaderID))
 			}
 		case raft.FailedHeartbeatObservation:
 			if s.ctx.Err() == nil {
-				s.alerts.warn("peer "+string(event.PeerID)+" does not answer", "address", s.config.Peers[string(event.PeerID)])
+				s.alerts.warn("peer "+string(event.PeerID)+" does not answer", "address", s.network.address(string(event.PeerID)))
 			}
 		case raft.ResumedHeartbeatObservation:
 			s.log.Info("peer " + string(event.PeerID) + " answers again")
@@ -115,7 +128,7 @@ func (s *Store) electNow() error {
 // handOver saves the cluster an election timeout when its leader shuts down.
 func (s *Store) handOver() {
 	t := s.established()
-	if t == nil || len(s.config.Peers) <= 1 {
+	if t == nil || len(s.identity.get().roster().voters()) <= 1 {
 		return
 	}
 	ctx, cancel := context.WithTimeout(s.ctx, min(2*s.config.HeartbeatTimeout, networkTimeout))

@@ -18,18 +18,20 @@ const alertInterval = time.Minute
 type alerts struct {
 	log  *slog.Logger
 	mu   sync.Mutex
-	last map[string]time.Time // by message, so messages must come from a small set
+	last map[string]time.Time // by kind, so kinds must come from a small set
 }
 
 func newAlerts(log *slog.Logger) *alerts {
 	return &alerts{log: log, last: map[string]time.Time{}}
 }
 
-func (a *alerts) warn(message string, args ...any) {
+func (a *alerts) warn(message string, args ...any) { a.warnOf(message, message, args...) }
+
+func (a *alerts) warnOf(kind, message string, args ...any) {
 	a.mu.Lock()
-	due := time.Since(a.last[message]) >= alertInterval
+	due := time.Since(a.last[kind]) >= alertInterval
 	if due {
-		a.last[message] = time.Now()
+		a.last[kind] = time.Now()
 	}
 	a.mu.Unlock()
 	if due {

@@ -27,9 +27,10 @@ type logStore struct {
 	fail   func(error)
 	growth growth
 
-	covered     atomic.Uint64 // the index of the newest snapshot
-	lastCommand atomic.Uint64 // the index of the latest entry stored for the state machine
-	live        atomic.Bool   // Raft's goroutines are the callers now
+	covered     atomic.Uint64          // the index of the newest snapshot
+	lastCommand atomic.Uint64          // the index of the latest entry stored for the state machine
+	lastRoster  atomic.Pointer[roster] // the latest one stored, which may never be committed
+	live        atomic.Bool            // Raft's goroutines are the callers now
 }
 
 func openLogStore(path string, fail func(error)) (*logStore, error) {
@@ -70,6 +71,9 @@ func (l *logStore) count(log *raft.Log) {
 	l.growth.add(log)
 	if log.Type == raft.LogCommand {
 		l.lastCommand.Store(log.Index)
+	}
+	if log.Type == raft.LogConfiguration {
+		l.lastRoster.Store(rosterOf(raft.DecodeConfiguration(log.Data), log.Index))
 	}
 }
 

@@ -28,7 +28,8 @@ type snapshotStore struct {
 	dir    string
 	logs   *logStore
 	fail   func(error)
-	spoilt chan struct{} // nudged when a snapshot has gone bad and needs replacing
+	learn  func(raft.Configuration, uint64) error // takes the members that a snapshot names
+	spoilt chan struct{}                          // nudged when a snapshot has gone bad and needs replacing
 }
 
 func openSnapshotStore(dir string, logs *logStore, fail func(error)) (*snapshotStore, error) {
@@ -95,6 +96,9 @@ func (s *snapshotStore) spoil(path string, err error) error {
 func (s *snapshotStore) Create(_ raft.SnapshotVersion, index, term uint64,
 	members raft.Configuration, membersIndex uint64, _ raft.Transport,
 ) (raft.SnapshotSink, error) {
+	if err := s.learn(members, membersIndex); err != nil {
+		return nil, err
+	}
 	temp, err := os.CreateTemp(s.dir, "*"+tempSuffix)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package raftstore
 
 import (
+	"cmp"
 	"os"
 	"time"
 )
@@ -30,10 +31,14 @@ type Status struct {
 	LastContact time.Time
 }
 
-// A Member is one node of the cluster. Its Address is empty if it has no Raft port.
+// A Member is one node of the cluster. Its Address is where this node reaches
+// it, and is empty if it has no Raft port.
 type Member struct {
 	Name, Address string
 	Voter         bool
+
+	// Joining marks a non-voter that gets its vote once it has caught up.
+	Joining bool
 }
 
 // Status is cheap, and asks no other node.
@@ -47,8 +52,8 @@ func (s *Store) Status() Status {
 			status.LeaderSince = *t.since.Load()
 		}
 	}
-	for _, name := range id.Members {
-		status.Members = append(status.Members, Member{Name: name, Address: s.config.Peers[name], Voter: true})
+	for _, m := range id.roster().Seats {
+		status.Members = append(status.Members, Member{Name: m.Name, Address: cmp.Or(s.config.Peers[m.Name], m.Address), Voter: m.Voter, Joining: m.Joining})
 	}
 	return status
 }

@@ -15,6 +15,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -89,7 +90,12 @@ func Open(config Config) (*Store, error) {
 }
 
 func (s *Store) start() error {
-	s.network = newNetwork(s.ctx, s.config.Peers, s.identity, s.alerts, s.fail)
+	s.network = newNetwork(s)
+	if s.config.TLS != nil && s.config.Listener != nil {
+		if _, err := s.network.mutual(); err != nil {
+			return err
+		}
+	}
 	raftLog := newRaftLogger(s.log, s.alerts)
 	s.transport = newTransport(s.network, raftLog, s.config.retryPause(), s.leadsIn)
 	s.fsm.onCommit = s.transport.wakeFollowers
@@ -97,48 +103,52 @@ func (s *Store) start() error {
 	leading := make(chan bool)
 	conf := s.config.forRaft(s.node)
 	conf.Logger, conf.NotifyCh = raftLog, leading
-	alone := len(s.config.Peers) <= 1
+	id := s.identity.get()
+	s.identity.blank.Store(!s.logs.used())
+	// The only voter needs nobody's leave to lead, unless it has yet to join or has lost its log.
+	alone := slices.Equal(id.roster().voters(), []string{s.node}) && (s.logs.used() || (!s.config.Join && id.Roster == nil))
 	if alone {
 		// Leave room for electNow to shorten them.
 		conf.HeartbeatTimeout *= 2
 		conf.ElectionTimeout *= 2
 	}
-	hasState, err := raft.HasExistingState(s.logs, s.logs, s.snapshots)
-	if err == nil {
-		s.raft, err = raft.NewRaft(conf, s.fsm, s.logs, s.logs, s.snapshots, s.transport)
-	}
-	if err != nil {
+	var err error
+	if s.raft, err = raft.NewRaft(conf, s.fsm, s.logs, s.logs, s.snapshots, s.transport); err != nil {
 		return fmt.Errorf("start Raft in %s: %w", s.config.Dir, err)
 	}
+	s.transport.raft.Store(s.raft)
 	s.logs.live.Store(true)
 	s.observe()
 	s.workers.Go(func() { s.watchLeadership(leading) })
+	s.workers.Go(s.compact)
 	if alone {
-		return s.startAlone(hasState)
+		if err := s.startAlone(); err != nil {
+			return err
+		}
 	}
-	s.startWithPeers(hasState)
+	if s.config.Listener != nil {
+		s.startNetwork()
+	}
 	return nil
 }
 
-func (s *Store) startAlone(hasState bool) error {
-	if !hasState {
+func (s *Store) startAlone() error {
+	if s.identity.blank.Swap(false) {
 		if err := s.found(); err != nil {
 			return err
 		}
 	}
-	s.workers.Go(s.compact)
 	return s.electNow()
 }
 
-func (s *Store) startWithPeers(hasState bool) {
-	s.transport.admitted.Store(hasState)
-	s.workers.Go(s.compact)
+func (s *Store) startNetwork() {
 	s.workers.Go(s.keepBookmark)
+	s.workers.Go(s.keepInTouch)
 	s.workers.Go(s.transport.screen)
-	s.workers.Go(func() { s.transport.announceCommits(s.raft) })
-	s.workers.Go(func() { s.network.serve(s.config.Listener, s.position, s.serveCalls) })
+	s.workers.Go(s.network.followRoster)
+	s.workers.Go(func() { s.network.serve(s.config.Listener, s.report, s.serveCalls) })
 	s.workers.Go(func() {
-		if !hasState {
+		if s.identity.blank.Load() {
 			s.seekAdmission()
 		}
 		s.catchUp()
@@ -189,6 +199,7 @@ func (s *Store) stop() error {
 	}
 	if s.transport != nil {
 		s.transport.Close()
+		s.transport.announcing.Wait()
 	}
 	s.workers.Wait()
 	if s.logs != nil {

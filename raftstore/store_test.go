@@ -86,7 +86,7 @@ func TestRefusals(t *testing.T) {
 			must(t, os.WriteFile(filepath.Join(dir, identityName), []byte(text), 0o600))
 		}
 	}
-	without := func(file string) func(*testing.T, string) {
+	lacking := func(file string) func(*testing.T, string) {
 		return func(t *testing.T, dir string) {
 			alone(t, dir)
 			must(t, os.Remove(filepath.Join(dir, file)))
@@ -97,10 +97,10 @@ func TestRefusals(t *testing.T) {
 		config  Config
 	}{
 		"in use by another process":       {prepare: func(t *testing.T, dir string) { openAlone(t, Config{Dir: dir}) }},
-		"has format 2":                    {prepare: withIdentity(`{"members": 3, "format": 2}`)},
+		"has format 3":                    {prepare: withIdentity(`{"members": 3, "format": 3}`)},
 		"identity.json is damaged":        {prepare: withIdentity(`{"format": 1, "no`)},
-		"identity.json is missing":        {prepare: without(identityName)},
-		"raft.db is missing":              {prepare: without(logName)},
+		"identity.json is missing":        {prepare: lacking(identityName)},
+		"raft.db is missing":              {prepare: lacking(logName)},
 		"belongs to node n1, not n2":      {alone, Config{Node: "n2"}},
 		"one-node cluster":                {alone, Config{Peers: three}},
 		"cannot run alone":                {prepare: member},
@@ -139,7 +139,7 @@ func TestCloseHandsLeadershipOver(t *testing.T) {
 	}
 	first := c.nodes["n1"]
 	for _, n := range c.nodes {
-		eventually(t, "admission", n.transport.admitted.Load)
+		eventually(t, "admission", func() bool { return !n.identity.blank.Load() })
 	}
 	campaign := raft.TimeoutNowRequest{RPCHeader: raft.RPCHeader{ProtocolVersion: raft.ProtocolVersionMax}}
 	must(t, c.nodes["n2"].transport.TimeoutNow("n1", "n1", &campaign, new(raft.TimeoutNowResponse)))

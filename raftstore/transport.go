@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -24,16 +25,18 @@ type transport struct {
 	network    *network
 	retryPause time.Duration
 	leadsIn    func(term uint64) bool
-	followers  map[raft.ServerID]*follower
+	screened   chan raft.RPC
 
-	admitted atomic.Bool
-	screened chan raft.RPC
+	raft       atomic.Pointer[raft.Raft] // nil until Raft has started
+	followers  sync.Map                  // of raft.ServerID to *follower
+	announcing sync.WaitGroup
 }
 
 func newTransport(n *network, log hclog.Logger, retryPause time.Duration, leadsIn func(uint64) bool) *transport {
-	t := &transport{
+	return &transport{
 		NetworkTransport: raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
 			Stream:                  raftLane{n},
+			ServerAddressProvider:   raftLane{n},
 			Logger:                  log,
 			MaxPool:                 pooledRaftConns,
 			MaxRPCsInFlight:         1,
@@ -41,13 +44,8 @@ func newTransport(n *network, log hclog.Logger, retryPause time.Duration, leadsI
 			MsgpackUseNewTimeFormat: true,
 		}),
 		network: n, retryPause: retryPause, leadsIn: leadsIn,
-		followers: map[raft.ServerID]*follower{},
-		screened:  make(chan raft.RPC),
+		screened: make(chan raft.RPC),
 	}
-	for _, name := range n.identity.get().others() {
-		t.followers[raft.ServerID(name)] = &follower{wake: make(chan struct{}, 1)}
-	}
-	return t
 }
 
 // SetHeartbeatHandler declines the fast path. It runs beside Raft's main loop,
@@ -58,7 +56,7 @@ func (*transport) SetHeartbeatHandler(func(raft.RPC)) {}
 func (t *transport) Consumer() <-chan raft.RPC { return t.screened }
 
 func (t *transport) permits(request any) bool {
-	return t.admitted.Load() && t.network.identity.get().Floor.permits(request)
+	return !t.network.identity.blank.Load() && t.network.identity.get().Floor.permits(request)
 }
 
 // screen keeps from Raft what a node with a forgotten past must not answer.
@@ -99,12 +97,12 @@ func (t *transport) AppendEntries(id raft.ServerID, target raft.ServerAddress, r
 	for {
 		err := t.NetworkTransport.AppendEntries(id, target, req, resp)
 		if err == nil {
-			if f := t.followers[id]; f != nil && resp.Success {
-				f.accepted(req)
+			if resp.Success {
+				t.follower(id).accepted(req)
 			}
 			return nil
 		}
-		if !pause(t.network.ctx, t.retryPause, nil) || !t.leadsIn(req.Term) {
+		if _, member := t.network.seat(string(id)); !member || !pause(t.network.ctx, t.retryPause, nil) || !t.leadsIn(req.Term) {
 			return err
 		}
 	}
@@ -136,8 +134,11 @@ func (t *transport) canvass(request any, send func() error) (err error) {
 type raftLane struct{ *network }
 
 func (l raftLane) Dial(peer raft.ServerAddress, _ time.Duration) (net.Conn, error) {
-	conn, _, err := l.dial(l.ctx, string(peer), laneRaft)
-	return conn, err
+	return l.dial(l.ctx, string(peer), laneRaft)
+}
+
+func (raftLane) ServerAddr(id raft.ServerID) (raft.ServerAddress, error) {
+	return raft.ServerAddress(id), nil
 }
 
 func (l raftLane) Accept() (net.Conn, error) {

@@ -13,6 +13,10 @@ const (
 	wireMagic    = "GDXR"
 	wireProtocol = 1
 
+	// wireEdition is what a node can do within the protocol. The first release
+	// sends none, and the second edition can change its members.
+	wireEdition = 2
+
 	// maxMessageBytes bounds a request, a reply and a command.
 	maxMessageBytes = 1 << 30
 	maxJSONBytes    = 64 << 10
@@ -42,6 +46,9 @@ type hello struct {
 	Members  []string `json:"members"`
 	From     string   `json:"from"`
 	To       string   `json:"to"`
+	Edition  int      `json:"edition,omitempty"`
+	Roster   *roster  `json:"roster,omitempty"`
+	Blank    bool     `json:"blank,omitempty"` // the caller started empty, and holds no seat yet
 }
 
 // A welcome answers a hello. It has the highest protocol that its sender
@@ -51,6 +58,14 @@ type welcome struct {
 	Cluster  string   `json:"cluster"`
 	Refusal  string   `json:"refusal,omitempty"`
 	Position position `json:"position,omitzero"` // for a probe
+	Applied  uint64   `json:"applied,omitempty"` // likewise
+	Edition  int      `json:"edition,omitempty"`
+	Roster   *roster  `json:"roster,omitempty"`
+
+	// With a refusal, Excluded is the index of a roster in which the caller has
+	// no seat, and Superseded says that its cluster was recovered without it.
+	Excluded   uint64 `json:"excluded,omitempty"`
+	Superseded bool   `json:"superseded,omitempty"`
 }
 
 func writeGreeting(w io.Writer, greeting any) error {
@@ -76,6 +91,7 @@ const (
 	replyDone   = 3
 	replyFailed = 4 // the body is the Handler's error
 	replyRetry  = 5 // the body says why this node could not answer
+	askChange   = 6 // the body is a change of members, as JSON
 )
 
 // A message is a request or a reply on the call lane.
@@ -154,7 +170,11 @@ func readMagic(r io.Reader, magic string) error {
 		return err
 	}
 	if string(got) != magic {
-		return fmt.Errorf("it starts with %q, not %q", got, magic)
+		return &wrongMagic{string(got), magic}
 	}
 	return nil
 }
+
+type wrongMagic struct{ got, want string }
+
+func (e *wrongMagic) Error() string { return fmt.Sprintf("it starts with %q, not %q", e.got, e.want) }
