@@ -214,6 +214,9 @@ type cluster struct {
 	dirs   map[string]string
 	ports  map[string]*port
 	nodes  map[string]*testNode
+
+	// adjust, if it is set, has the last word on a node's configuration.
+	adjust func(*Config)
 }
 
 func newCluster(t testing.TB) *cluster {
@@ -224,16 +227,28 @@ func newCluster(t testing.TB) *cluster {
 	return c
 }
 
+// address gives a node that is not a founder its port and its folder, at the first call.
+func (c *cluster) address(name string) string {
+	if c.ports[name] == nil {
+		c.dirs[name], c.ports[name] = c.t.TempDir(), newPort(c.t)
+	}
+	return c.ports[name].Addr().String()
+}
+
 // launch starts a node and does not wait for it.
 func (c *cluster) launch(name string) *testNode {
 	c.t.Helper()
 	config := c.base
+	c.address(name)
 	config.Dir, config.Node, config.Listener = c.dirs[name], name, c.ports[name].listen()
 	config.HeartbeatTimeout = cmp.Or(config.HeartbeatTimeout, testHeartbeat)
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.NewTextHandler(c.t.Output(), nil))).With("node", name)
-	config.Peers = map[string]string{}
-	for peer, p := range c.ports {
-		config.Peers[peer] = p.Addr().String()
+	config.Peers, config.Join = map[string]string{name: c.address(name)}, !slices.Contains(names, name)
+	for _, peer := range names {
+		config.Peers[peer] = c.address(peer)
+	}
+	if c.adjust != nil {
+		c.adjust(&config)
 	}
 	n, err := openNode(c.t, config, c.handle)
 	must(c.t, err)

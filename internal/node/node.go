@@ -70,6 +70,7 @@ func Open(config Config) (*Node, error) {
 		Dir: config.Dir, Node: config.Name, Listener: config.Raft, Peers: config.Peers,
 		Machine: n.catalog, Handler: n.lead, Logger: n.log,
 		HeartbeatTimeout: config.Cluster.Heartbeat, SnapshotBytes: config.Cluster.SnapshotBytes,
+		TLS: config.Cluster.TLS, Join: config.Cluster.Join, Founders: config.Cluster.Founders,
 	})
 	if err != nil {
 		return nil, err

@@ -1,0 +1,160 @@
+package raftstore
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"io"
+	"log/slog"
+	"net"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/gluedex/gluedex/internal/pki"
+	"github.com/gluedex/gluedex/internal/pki/pkitest"
+)
+
+func trusting(ca *pkitest.CA, holder *pki.Identity) *tls.Config {
+	roots := x509.NewCertPool()
+	roots.AddCert(ca.Certificate)
+	return &tls.Config{Certificates: []tls.Certificate{holder.TLS()}, RootCAs: roots}
+}
+
+// secure gives each node that starts from now on a certificate with its name.
+func (c *cluster) secure(ca *pkitest.CA) {
+	c.adjust = func(config *Config) {
+		own := trusting(ca, ca.Issue("/CN="+config.Node).Identity)
+		config.TLS = func() *tls.Config { return own }
+	}
+}
+
+// A transcript is a log that a test can read while it grows.
+type transcript struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (l *transcript) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.Write(p)
+}
+
+func (l *transcript) count(text string) int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return strings.Count(l.text.String(), text)
+}
+
+// knock greets n1 under a name, with TLS unless own is nil, and reports whether it was let in.
+func (c *cluster) knock(as string, own *tls.Config) bool {
+	conn, err := net.Dial("tcp", c.address("n1"))
+	must(c.t, err)
+	defer conn.Close()
+	if own != nil {
+		conn = tls.Client(conn, &tls.Config{Certificates: own.Certificates, InsecureSkipVerify: true})
+	}
+	id := c.nodes["n1"].identity.get()
+	h := hello{Protocol: 1, Edition: wireEdition, Lane: laneCall, Cluster: id.Cluster, From: as, To: "n1"}
+	h.Roster = &roster{Seats: []seat{{Name: as}}}
+	var answer welcome
+	return writeGreeting(conn, h) == nil && readGreeting(conn, &answer) == nil && answer.Refusal == ""
+}
+
+func TestTLSLetsOnlyMembersIn(t *testing.T) {
+	t.Parallel()
+	ca, logged := pkitest.NewCA(t), new(transcript)
+	c := newCluster(t)
+	c.base.Logger = slog.New(slog.NewTextHandler(logged, nil))
+	c.secure(ca)
+	n1 := c.start(names...).nodes["n1"]
+	c.add(n1, "n4", true)
+	c.start("n4").nodes["n4"].write(t, "a")
+	n1.awaitMembers(t, "n1 n2 n3 n4")
+	must(t, n1.RemoveMember(deadline(t), "n3"))
+	receive(t, c.nodes["n3"].Failed())
+
+	issue := func(dn string, hosts ...string) *tls.Config { return trusting(ca, ca.Issue(dn, hosts...).Identity) }
+	for way, own := range map[string]*tls.Config{"CN": issue("/CN=n2"), "DNS name": issue("/CN=x", "N2"), "host": issue("/CN=x", "127.0.0.1")} {
+		if !c.knock("n2", own) {
+			t.Errorf("a member named by its %s was refused", way)
+		}
+	}
+	forClients, err := pki.Sign(ca.Identity, &x509.Certificate{
+		DNSNames: []string{"n2"}, NotAfter: time.Now().Add(time.Hour), ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
+	})
+	must(t, err)
+	for _, caller := range []struct {
+		what, as string
+		own      *tls.Config
+		line     string
+	}{
+		{"a removed member", "n3", issue("/CN=n3"), "is not a member"},
+		{"a site under its own name", "site.example.org", issue("/CN=site.example.org"), "is not a member"},
+		{"a site under a member's", "n2", issue("/CN=site.example.org"), "names neither the member n2"},
+		{"a client's certificate", "n2", trusting(ca, forClients), "not that of a node"},
+		{"another CA", "n2", trusting(ca, pkitest.NewCA(t).Issue("/CN=n2").Identity), "not that of a node"},
+		{"no certificate", "n2", new(tls.Config), "the TLS handshake failed"},
+		{"plain TCP", "n2", nil, "takes only TLS"},
+	} {
+		if c.knock(caller.as, caller.own) || c.knock(caller.as, caller.own) {
+			t.Errorf("%s was let in", caller.what)
+		}
+		eventually(t, "a log line for "+caller.what, func() bool { return logged.count(caller.line) > 0 })
+	}
+	if n := logged.count("not that of a node"); n != 1 {
+		t.Errorf("one kind of refusal was logged %d times", n)
+	}
+	n1.expect(t, "a")
+}
+
+func TestTLSChecksWhoAnswersAndTakesRenewals(t *testing.T) {
+	t.Parallel()
+	ca := pkitest.NewCA(t)
+	c := newCluster(t)
+	c.secure(ca)
+	n1 := c.start("n1", "n2").nodes["n1"]
+	var current atomic.Pointer[tls.Config]
+	current.Store(trusting(ca, ca.Issue("/CN=n2").Identity))
+	c.adjust = func(config *Config) { config.TLS = current.Load }
+	n3 := c.launch("n3")
+	_, err := n1.network.dial(deadline(t), "n3", laneProbe)
+	wantError(t, err, "names neither the member n3")
+	current.Store(trusting(ca, ca.Issue("/CN=n3").Identity))
+	receive(t, n3.Ready())
+}
+
+func TestPlainClusterMovesToTLS(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t).start(names...)
+	c.secure(pkitest.NewCA(t))
+	restart := func(name string) {
+		must(t, c.nodes[name].Close())
+		c.launch(name)
+	}
+	restart("n1")
+	c.nodes["n2"].write(t, "plain")
+	restart("n2")
+	c.nodes["n1"].write(t, "secure")
+	restart("n3")
+	c.nodes["n3"].expect(t, "plain", "secure")
+}
+
+func TestSilentCallersCannotShutMembersOut(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	c.launch("n1")
+	var silent []net.Conn
+	for range maxHandshakes + 1 {
+		conn, err := net.Dial("tcp", c.address("n1"))
+		must(t, err)
+		defer conn.Close()
+		silent = append(silent, conn)
+	}
+	must(t, silent[0].SetReadDeadline(time.Now().Add(networkTimeout/2)))
+	_, err := io.ReadAll(silent[0])
+	must(t, err)
+	c.start("n2").nodes["n2"].write(t, "a")
+}
