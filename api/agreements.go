@@ -92,7 +92,7 @@ func (s *server) listAgreements(c *call) error {
 func describeAgreement(a *catalog.Agreement, risks catalog.Risks) wire.Agreement {
 	p := a.Plan
 	w := wire.Agreement{
-		ID: a.ID, State: a.State, Reason: a.Reason, Class: a.Class, VO: a.VO, Deadline: a.Deadline,
+		ID: a.ID, State: a.State, Reason: a.Reason, Class: a.Class, VO: a.VO, Owner: a.Owner, Deadline: a.Deadline,
 		Target: p.Target, Site: p.Site, Host: p.Host, Queue: p.Queue, Reservation: p.Reservation,
 		Start: p.Start, Delivery: p.Delivery, RequestWalltimeS: p.WalltimeS, Risk: risks.OfAgreement(a),
 		Attempts: a.Attempts, Failures: a.Failures, Created: a.Created.Truncate(time.Second), Closed: a.Closed.Truncate(time.Second),

@@ -30,8 +30,8 @@ var bookingRoutes = []route{
 	{"GET", "/v1/compliance", reads, []string{"site", "class"}, (*server).compliance},
 }
 
-// readBooking decodes the body, and returns the ID of the write that it asks for.
-func (c *call) readBooking(into any) (writeID string, err error) {
+// readJSON decodes the body, and returns the ID of the write that it asks for.
+func (c *call) readJSON(into any) (writeID string, err error) {
 	text, id, err := c.readAll(maxRequestBytes)
 	if err != nil {
 		return "", err

@@ -39,9 +39,6 @@ const (
 // A measurement lies within these, which keeps every sum and ratio of them finite.
 const leastMeasure, mostMeasure = 1e-9, 1e12
 
-// agreementsRun is the run of an outcome that names only its agreement.
-const agreementsRun = "agreements"
-
 // readReports reads one JSON object or a list of them, and converts each.
 func readReports[W, T any](body []byte, noun string, convert func(*W) (T, error)) ([]T, error) {
 	var err error
@@ -105,7 +102,7 @@ func (s *server) postOutcomes(c *call) error {
 
 func outcomeOf(w *wire.Outcome) (catalog.JobOutcome, error) {
 	if w.Agreement != "" {
-		w.Run, w.Job = cmp.Or(w.Run, agreementsRun), cmp.Or(w.Job, w.Agreement)
+		w.Run, w.Job = cmp.Or(w.Run, catalog.AgreementsRun), cmp.Or(w.Job, w.Agreement)
 	}
 	o := catalog.JobOutcome{Target: w.Target, Agreement: w.Agreement, Outcome: experience.Outcome{
 		Report: reputation.Report{Run: w.Run, Job: w.Job, Attempt: w.Attempt, Event: reputation.Event(strings.ToLower(strings.TrimSpace(w.Event)))},

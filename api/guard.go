@@ -1,25 +1,87 @@
 package api
 
 import (
+	"cmp"
+	"errors"
+	"net/http"
 	"net/netip"
 	"net/url"
 	"strings"
 
+	"github.com/gluedex/gluedex/internal/auth"
+	"github.com/gluedex/gluedex/internal/node"
 	"github.com/gluedex/gluedex/internal/refusal"
 )
 
 // admit finds out who is calling, and refuses a caller whom the route is not for.
-func (s *server) admit(c *call) (err error) {
+func (s *server) admit(c *call) error {
 	if s.Auth == nil || c.route.access == probes {
 		return s.admitLocal(c)
 	}
-	if c.caller, err = s.Auth.Identify(c.r); err != nil {
+	proof, err := s.Auth.Prove(c.r, c.started)
+	if c.caller.Kind = proof.Kind; err != nil {
 		return err
 	}
-	if c.caller.Name == "" && (c.route.access != reads || s.Auth.PrivateReads()) {
-		return refusal.Unidentified.Errorf("this request needs credentials")
+	public := c.route.access == reads && !s.Auth.PrivateReads()
+	switch {
+	case proof.Kind == "" && public:
+		return nil
+	case proof.Kind == "":
+		return refusal.Unidentified.Errorf("this request needs credentials: a bearer token, or a client certificate")
+	case proof.Kind == auth.KindCertificate && crossSite.Check(c.r) != nil:
+		return refusal.Forbidden.Errorf("a page of another origin may not use this browser's certificate")
 	}
-	return nil
+
+	// The node's own state may be out of date, so a first judgement only says what it is worth to confirm it.
+	ctx := c.r.Context()
+	switch err = s.judge(c, &proof, public); {
+	case errors.Is(err, auth.ErrUnknownToken), refusal.ReasonOf(err) == refusal.Forbidden, err == nil && c.route.path == whoamiPath:
+		err = s.Auth.ConfirmShared(ctx)
+	case err != nil:
+	case public && s.Node.IsReady():
+		return nil // the credentials gain nothing that a stranger does not have
+	case public:
+		_, err = s.Node.Read(ctx, node.Freshness{})
+	case c.route.access == reads:
+		err = s.Auth.HoldLease(ctx, c.started)
+	default:
+		err = s.Auth.Confirm(ctx)
+	}
+	if err == nil {
+		err = s.judge(c, &proof, public)
+	}
+	if err == nil && c.route.access.isWrite() {
+		c.r = c.r.WithContext(node.WithCaller(ctx, c.caller))
+	}
+	return err
+}
+
+// crossSite knows the requests that a browser sends for another site's page. It adds its certificate to those unasked.
+var crossSite = http.NewCrossOriginProtection()
+
+// judge goes by the state that the node has now.
+func (s *server) judge(c *call, proof *auth.Proof, public bool) (err error) {
+	if c.caller, err = s.Auth.Identify(proof, s.Node.View(), c.started); err != nil {
+		return err
+	}
+	needed := c.route.access.role()
+	if public || c.caller.May(needed) || c.route.path == whoamiPath {
+		return nil
+	}
+	return refusal.Forbidden.Errorf("this request needs the role %s, and %s has %s", needed, c.caller.Name, cmp.Or(strings.Join(c.caller.Roles(), " and "), "none"))
+}
+
+func (a access) role() auth.Role {
+	switch a {
+	case reads:
+		return auth.Reader
+	case siteWrites:
+		return auth.Site
+	case brokerWrites:
+		return auth.Broker
+	default:
+		return auth.Admin
+	}
 }
 
 // admitLocal refuses, on a server that trusts whoever can reach it, what did not

@@ -15,7 +15,7 @@ import (
 
 func (s *server) reserve(c *call) error {
 	var w wire.ReservationRequest
-	id, err := c.readBooking(&w)
+	id, err := c.readJSON(&w)
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (s *server) changeReservation(c *call, change func(ctx context.Context, id,
 func (s *server) reportPlacement(c *call) error {
 	var p wire.Placement
 	reservation := c.pathValue("id")
-	id, err := c.readBooking(&p)
+	id, err := c.readJSON(&p)
 	if err = cmp.Or(c.err, err); err != nil {
 		return err
 	}
@@ -109,7 +109,7 @@ func (s *server) listReservations(c *call) error {
 
 func describeReservation(r *catalog.Reservation, risks catalog.Risks) wire.Reservation {
 	w := wire.Reservation{
-		ID: r.ID, State: r.State, VO: r.VO, Agreement: r.Agreement, Enforced: r.State == catalog.Confirmed, Risk: risks.OfReservation(r),
+		ID: r.ID, State: r.State, VO: r.VO, Owner: r.Owner, Agreement: r.Agreement, Enforced: r.State == catalog.Confirmed, Risk: risks.OfReservation(r),
 		Start: r.Start, End: r.End, DurationS: int64(r.End.Sub(r.Start).Seconds()),
 		HoldUntil: r.HoldUntil.Truncate(time.Second), Created: r.Created.Truncate(time.Second), Closed: r.Closed.Truncate(time.Second),
 	}

@@ -45,6 +45,7 @@ func compareQueues(a, b wire.QueueName) int {
 func describeRun(name string, run reputation.Run, now time.Time, rules *reputation.Rules) wire.Run {
 	w := wire.Run{Queues: []wire.RunQueue{}}
 	w.Name, w.UpdatedAt, w.Factor = name, time.UnixMilli(run.Updated).UTC(), cmp.Or(run.Factor, 1)
+	w.Owner = run.Owner
 	for _, q := range run.Queues.All() {
 		standing := q.Standing(now, rules)
 		w.Queues = append(w.Queues, wire.RunQueue{

@@ -13,6 +13,9 @@ func (s *server) putSource(c *call) error {
 	if c.err != nil {
 		return c.err
 	}
+	if err := s.Node.MayWrite(c.r.Context(), name); err != nil {
+		return err
+	}
 	body, err := c.body(maxSourceBytes)
 	if err != nil {
 		return err

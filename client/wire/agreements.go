@@ -43,6 +43,8 @@ type Agreement struct {
 	Moves    []Move    `json:"moves,omitempty"`
 	Created  time.Time `json:"created"`
 	Closed   time.Time `json:"closed,omitzero"`
+	// Owner is the caller that made it. It is absent if that had no credentials.
+	Owner string `json:"owner,omitempty"`
 }
 
 // Move says when and why an agreement left a target.

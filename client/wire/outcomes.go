@@ -59,6 +59,8 @@ type RunSummary struct {
 	UpdatedAt time.Time `json:"updated_at"`
 	RunSettings
 	JobCounts
+	// Owner is the caller that made it. It is absent if that had no credentials.
+	Owner string `json:"owner,omitempty"`
 }
 
 // JobCounts counts a run's jobs.

@@ -47,6 +47,8 @@ type Reservation struct {
 	Risk    string    `json:"risk,omitempty"`
 	Created time.Time `json:"created"`
 	Closed  time.Time `json:"closed,omitzero"`
+	// Owner is the caller that made it. It is absent if that had no credentials.
+	Owner string `json:"owner,omitempty"`
 }
 
 // ReservedTarget is what a reservation has of one target.

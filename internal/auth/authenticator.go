@@ -1,53 +1,189 @@
 package auth
 
 import (
+	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"strings"
+	"time"
 
+	"github.com/gluedex/gluedex/internal/pki"
 	"github.com/gluedex/gluedex/internal/refusal"
 )
+
+// maxBearerBytes has room for an OIDC token with hundreds of groups.
+const maxBearerBytes = 32 << 10
 
 // Config says which credentials a server takes.
 type Config struct {
 	// AdminTokenHash is the hash of the first admin's token, in hexadecimal.
 	AdminTokenHash string
-	// PrivateReads makes reading need credentials too.
+	// ClientCA is the folder of the CAs whose certificates name callers.
+	ClientCA string
+	OIDC     OIDCConfig
+	// PrivateReads makes reading need a role too.
 	PrivateReads bool
+	Audit        AuditConfig
 }
 
 // Enabled reports whether any kind of credentials is configured.
-func (c Config) Enabled() bool { return c.AdminTokenHash != "" }
+func (c Config) Enabled() bool {
+	return c.AdminTokenHash != "" || c.ClientCA != "" || len(c.OIDC.Issuers) > 0
+}
 
 // WantsCertificates reports whether TLS should ask clients for a certificate.
-func (Config) WantsCertificates() bool { return false }
+func (c Config) WantsCertificates() bool { return c.ClientCA != "" }
+
+// State is the replicated state at one revision.
+type State interface {
+	Access() *Table
+	// ListedSites returns the sites for which a registry lists the certificate with this [DNKey].
+	ListedSites(dnKey string) []string
+}
 
 // Authenticator turns credentials into a [Caller].
 type Authenticator struct {
-	config Config
-	admin  Hash
+	*Freshness
+	Audit *AuditLog
+
+	config    Config
+	adminHash Hash
+	admin     *Token // nil if none is configured
+	cas       *pki.CAFolder
+	dnKeys    memo[string, string]
+	issuers   *issuers
 }
 
 // New returns an authenticator for a configuration that is enabled.
-func New(config Config) (*Authenticator, error) {
-	admin, err := ParseHash(config.AdminTokenHash)
-	if err != nil {
-		return nil, fmt.Errorf("--admin-token-hash: %w", err)
+func New(config Config, freshness *Freshness, log *slog.Logger) (a *Authenticator, err error) {
+	a = &Authenticator{Freshness: freshness, config: config}
+	if config.AdminTokenHash != "" {
+		if a.adminHash, err = ParseHash(config.AdminTokenHash); err == nil && a.adminHash == HashOf("") {
+			err = errors.New("this is the hash of nothing")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("--admin-token-hash: %w", err)
+		}
+		a.admin = &Token{ID: a.adminHash.ID(), Name: FirstAdmin, Right: Right{Role: Admin}, Configured: true}
 	}
-	return &Authenticator{config, admin}, nil
+	if config.ClientCA != "" {
+		if a.cas, err = pki.OpenCAFolder(config.ClientCA, log); err != nil {
+			return nil, fmt.Errorf("--client-ca: %w", err)
+		}
+	}
+	if a.issuers, err = newIssuers(config.OIDC, log); err != nil {
+		return nil, err
+	}
+	if a.Audit, err = openAuditLog(config.Audit, log); err != nil {
+		return nil, fmt.Errorf("--audit-log: %w", err)
+	}
+	return a, nil
 }
 
-// PrivateReads reports whether reading needs credentials.
+// PrivateReads reports whether reading needs a role.
 func (a *Authenticator) PrivateReads() bool { return a.config.PrivateReads }
 
-// Identify says who sent a request.
-func (a *Authenticator) Identify(r *http.Request) (Caller, error) {
-	header := r.Header["Authorization"]
-	if header == nil {
-		return Caller{}, nil
+// FirstAdmin returns the token in the configuration, which is nil if there is none, or no authenticator.
+func (a *Authenticator) FirstAdmin() (Hash, *Token) {
+	if a == nil {
+		return Hash{}, nil
 	}
-	if scheme, secret, _ := strings.Cut(header[0], " "); !strings.EqualFold(scheme, "Bearer") || HashOf(secret) != a.admin {
-		return Caller{}, refusal.Unidentified.Errorf("the token is not known")
+	return a.adminHash, a.admin
+}
+
+// The kinds of credentials.
+const (
+	KindToken       = "token"
+	KindCertificate = "certificate"
+	KindOIDC        = "oidc"
+)
+
+// Proof is what a request's credentials show by themselves, before any table is asked.
+type Proof struct {
+	// Kind is empty for a request without credentials.
+	Kind    string
+	token   Hash
+	subject pki.Subject
+	bearer  *bearer
+}
+
+// Prove checks a request's credentials. A bearer token counts before a certificate, which a client may send unasked.
+func (a *Authenticator) Prove(r *http.Request, now time.Time) (p Proof, err error) {
+	if header := r.Header["Authorization"]; header != nil {
+		scheme, secret, _ := strings.Cut(header[0], " ")
+		switch secret = strings.TrimSpace(secret); {
+		case len(header) > 1 || !strings.EqualFold(scheme, "Bearer") || secret == "":
+			return p, refusal.Unidentified.Errorf("there must be one Authorization header, with the word Bearer and then a token")
+		case len(secret) > maxBearerBytes:
+			return p, refusal.Unidentified.Errorf("the token is longer than %d KiB", maxBearerBytes>>10)
+		case strings.Count(secret, ".") != 2:
+			return Proof{Kind: KindToken, token: HashOf(secret)}, nil
+		}
+		p.Kind = KindOIDC
+		p.bearer, err = a.issuers.verify(r.Context(), secret, now)
+	} else if a.cas != nil && r.TLS != nil && len(r.TLS.PeerCertificates) > 0 {
+		p.Kind = KindCertificate
+		if p.subject, err = a.cas.Verify(r.TLS.PeerCertificates, now); err != nil {
+			err = refusal.Unidentified.Errorf("the client certificate is not accepted: %v", err)
+		}
 	}
-	return Caller{Name: "token:first-admin"}, nil
+	return p, err
+}
+
+// ErrUnknownToken is the one refusal by [Authenticator.Identify] that a later state may take back.
+var ErrUnknownToken = refusal.Unidentified.Errorf("the token is not known to this cluster")
+
+// Identify says whom a proof stands for in a state, and with which roles. There may be none.
+func (a *Authenticator) Identify(p *Proof, state State, now time.Time) (c Caller, err error) {
+	table := state.Access()
+	switch c.Kind = p.Kind; p.Kind {
+	case KindToken:
+		t := table.Tokens[p.token]
+		if t == nil && p.token == a.adminHash {
+			t = a.admin
+		}
+		if t == nil {
+			return c, ErrUnknownToken
+		}
+		if c.Credential = t.ID; t.State(now) != "valid" {
+			return c, refusal.Unidentified.Errorf("the token %s is %s; ask an admin for a new one", t.ID, t.State(now))
+		}
+		c.Name, c.Token = t.Name, p.token
+		c.add(t.Right)
+	case KindCertificate:
+		key := a.dnKey(p.subject.DN)
+		c.Credential = p.subject.DN
+		c.grant(table.Grants[key])
+		if sites := state.ListedSites(key); sites != nil && len(p.subject.Hosts) > 0 {
+			c.add(Right{Site, sites})
+		}
+	case KindOIDC:
+		c.Credential = p.bearer.name
+		for _, key := range p.bearer.holders {
+			c.grant(table.Grants[key])
+		}
+	}
+	if c.Name == "" {
+		c.Name = c.Credential
+	}
+	return c, nil
+}
+
+// grant adds rights. Of several names, the first counts.
+func (c *Caller) grant(grants []*Grant) {
+	for _, g := range grants {
+		if c.add(g.Right); c.Name == "" {
+			c.Name = g.Name
+		}
+	}
+}
+
+func (a *Authenticator) dnKey(dn string) string {
+	key, found := a.dnKeys.get(dn)
+	if !found {
+		key = DNKey(dn)
+		a.dnKeys.put(dn, key)
+	}
+	return key
 }

@@ -1,8 +1,94 @@
 // Package auth says who a caller is, and what it may do.
 package auth
 
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gluedex/gluedex/internal/suggest"
+)
+
+// Role is a set of things that a caller may do. Every role may read.
+type Role string
+
+// The roles.
+const (
+	Reader Role = "reader"
+	Site   Role = "site"
+	Broker Role = "broker"
+	Admin  Role = "admin"
+)
+
+var roles = []Role{Reader, Site, Broker, Admin}
+
+// ParseRole reads a role's name, in any case.
+func ParseRole(text string) (Role, error) {
+	role := Role(strings.ToLower(strings.TrimSpace(text)))
+	if !slices.Contains(roles, role) {
+		return "", fmt.Errorf("role must be reader, site, broker or admin, not %.100q%s", text,
+			suggest.DidYouMean(text, []string{string(Reader), string(Site), string(Broker), string(Admin)}))
+	}
+	return role, nil
+}
+
+// Right is what a token or a grant gives.
+type Right struct {
+	Role Role `json:"role"`
+	// Sites are those that the role [Site] is for.
+	Sites []string `json:"sites,omitempty"`
+}
+
 // Caller is who sent a request.
 type Caller struct {
-	// Name is empty for a caller without credentials.
+	// Name is empty for a caller without credentials. It is what owns runs and bookings.
 	Name string
+	// Kind is "token", "certificate" or "oidc", and Credential says which one. It is no secret.
+	Kind, Credential string
+	// Token is zero unless Kind is "token".
+	Token Hash
+	// Sites must not be changed.
+	Sites []string
+
+	roles uint8 // a bit for each of roles
+}
+
+func (c *Caller) add(r Right) {
+	if i := slices.Index(roles, r.Role); i >= 0 {
+		c.roles |= 1 << i
+	}
+	if c.Sites == nil {
+		c.Sites = r.Sites
+	} else {
+		c.Sites = slices.Concat(c.Sites, r.Sites)
+	}
+}
+
+func (c *Caller) has(role Role) bool { return c.roles&(1<<slices.Index(roles, role)) != 0 }
+
+// May reports whether the caller may do what a role may.
+func (c *Caller) May(role Role) bool {
+	return c.roles != 0 && (role == Reader || c.has(role) || c.has(Admin))
+}
+
+// Roles lists the roles that the caller was given.
+func (c *Caller) Roles() []string {
+	names := []string{}
+	for _, role := range roles {
+		if c.has(role) {
+			names = append(names, string(role))
+		}
+	}
+	return names
+}
+
+// Owns reports whether the caller may write the source of a binding.
+func (c *Caller) Owns(b *Binding) bool {
+	return c.May(Admin) || b != nil && b.Owner != "" && HasSite(c.Sites, b.Owner)
+}
+
+// HasSite reports whether a site is among sites, in any case.
+func HasSite(sites []string, site string) bool {
+	site = strings.ToLower(site) // as the directory and targets' IDs compare them
+	return slices.ContainsFunc(sites, func(s string) bool { return strings.ToLower(s) == site })
 }

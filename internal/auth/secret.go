@@ -41,7 +41,7 @@ func (h Hash) MarshalText() ([]byte, error) { return hex.AppendEncode(nil, h[:])
 // UnmarshalText reads what MarshalText writes, in either case.
 func (h *Hash) UnmarshalText(text []byte) error {
 	trimmed := strings.TrimSpace(string(text))
-	if strings.HasPrefix(trimmed, secretPrefix) {
+	if IsSecret(trimmed) {
 		return errors.New("this is a token itself; give its SHA-256")
 	}
 	raw, err := hex.DecodeString(trimmed)
@@ -51,3 +51,9 @@ func (h *Hash) UnmarshalText(text []byte) error {
 	copy(h[:], raw)
 	return nil
 }
+
+// ID names a token in lists and logs.
+func (h Hash) ID() string { return "t-" + hex.EncodeToString(h[:8]) }
+
+// IsSecret reports whether text has the form of a token that [NewToken] made.
+func IsSecret(text string) bool { return strings.HasPrefix(text, secretPrefix) }

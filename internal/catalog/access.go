@@ -1,6 +1,185 @@
 package catalog
 
-var accessChanges = []changeKind{}
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/gluedex/gluedex/internal/auth"
+	"github.com/gluedex/gluedex/internal/refusal"
+)
+
+var accessChanges = []changeKind{
+	kindOf[AddToken](2), kindOf[RevokeToken](2), kindOf[AddGrant](2), kindOf[RemoveGrant](2), kindOf[Bind](2),
+}
 
 // accessTable holds who may do what.
-type accessTable struct{}
+type accessTable = auth.Table
+
+// These decide what Apply does, so they belong to command version 2 and must not change.
+const (
+	// maxAccessRecords bounds the tokens, the holders of grants and the bindings, each.
+	maxAccessRecords = 20_000
+	keepDeadTokens   = 30 * 24 * time.Hour
+)
+
+// Access returns the tokens, grants and bindings. The caller must not change them.
+func (v *View) Access() *auth.Table { return &v.tables.Access }
+
+// changeAccess returns the table for an admin to replace a map of.
+func (d *draft) changeAccess(by *Author) *auth.Table {
+	d.next.Revision++
+	d.guard(by)
+	return &d.next.tables.Access
+}
+
+func (d *draft) guard(by *Author) {
+	if by != nil {
+		d.next.tables.Access.Guarded = true
+	}
+}
+
+// with returns a copy of a map in which a key has a value.
+func with[K comparable, V any](m map[K]V, key K, value V) map[K]V {
+	next := make(map[K]V, len(m)+1)
+	maps.Copy(next, m)
+	next[key] = value
+	return next
+}
+
+// without returns a copy of a map that lacks a key. It is nil if it is empty, as in a table that was restored.
+func without[K comparable, V any](m map[K]V, key K) map[K]V {
+	next := maps.Clone(m)
+	if delete(next, key); len(next) == 0 {
+		return nil
+	}
+	return next
+}
+
+func tooMany(what string) error {
+	return refusal.Conflict.Errorf("there are %d %s, which is the limit", maxAccessRecords, what)
+}
+
+// AddToken stores a token by its hash, and forgets those that have long been of no use.
+type AddToken struct {
+	authored
+	Hash  auth.Hash  `json:"hash"`
+	Token auth.Token `json:"token"`
+}
+
+func (*AddToken) kind() string { return "add-token" }
+
+func (c *AddToken) apply(d *draft, now time.Time) (any, error) {
+	if d.next.Access().Tokens[c.Hash] != nil {
+		return nil, refusal.Conflict.Errorf("the token %s has this hash already", c.Token.ID)
+	}
+	c.Token.Created = now
+	tokens := with(d.next.Access().Tokens, c.Hash, &c.Token)
+	longAgo := func(t time.Time) bool { return !t.IsZero() && now.Sub(t) > keepDeadTokens }
+	// A node may still have a first admin's hash in its configuration.
+	maps.DeleteFunc(tokens, func(_ auth.Hash, t *auth.Token) bool {
+		return !t.Configured && (longAgo(t.Revoked) || longAgo(t.Expires))
+	})
+	if len(tokens) > maxAccessRecords {
+		return nil, tooMany("tokens")
+	}
+	d.changeAccess(c.by).Tokens = tokens
+	return nil, nil
+}
+
+// RevokeToken makes a token useless for good.
+type RevokeToken struct {
+	authored
+	Hash auth.Hash `json:"hash"`
+	// Configured is the token as the proposer's configuration has it, if it is the first admin's.
+	Configured *auth.Token `json:"configured,omitempty"`
+}
+
+func (*RevokeToken) kind() string { return "revoke-token" }
+
+func (c *RevokeToken) apply(d *draft, now time.Time) (any, error) {
+	old := d.next.Access().Tokens[c.Hash]
+	if old == nil {
+		old = c.Configured
+	}
+	if old == nil {
+		return nil, refusal.NotFound.Errorf("there is no token %s", c.Hash.ID())
+	}
+	if t := *old; t.Revoked.IsZero() {
+		t.Revoked, t.Configured = now, t.Configured || c.Configured != nil
+		d.changeAccess(c.by).Tokens = with(d.next.Access().Tokens, c.Hash, &t)
+	}
+	return nil, nil
+}
+
+// AddGrant stores a grant, in the place of any with its ID.
+type AddGrant struct {
+	authored
+	Grant auth.Grant `json:"grant"`
+}
+
+func (*AddGrant) kind() string { return "add-grant" }
+
+func (c *AddGrant) apply(d *draft, now time.Time) (any, error) {
+	grants, key := d.next.Access().Grants, c.Grant.Key()
+	if grants[key] == nil && len(grants) >= maxAccessRecords {
+		return nil, tooMany("holders of grants")
+	}
+	c.Grant.Created = now
+	d.changeAccess(c.by).Grants = with(grants, key, append(withoutGrant(grants[key], c.Grant.ID()), &c.Grant))
+	return nil, nil
+}
+
+func withoutGrant(grants []*auth.Grant, id string) []*auth.Grant {
+	return slices.DeleteFunc(slices.Clone(grants), func(g *auth.Grant) bool { return g.ID() == id })
+}
+
+// RemoveGrant removes a grant.
+type RemoveGrant struct {
+	authored
+	ID string `json:"id"`
+}
+
+func (*RemoveGrant) kind() string { return "remove-grant" }
+
+func (c *RemoveGrant) apply(d *draft, _ time.Time) (any, error) {
+	grants := d.next.Access().Grants
+	for key, held := range grants {
+		switch left := withoutGrant(held, c.ID); len(left) {
+		case len(held):
+			continue
+		case 0:
+			d.changeAccess(c.by).Grants = without(grants, key)
+		default:
+			d.changeAccess(c.by).Grants = with(grants, key, left)
+		}
+		return nil, nil
+	}
+	return nil, refusal.NotFound.Errorf("there is no grant %.100q", c.ID)
+}
+
+// Bind sets what a source may publish from its next push on. With no binding, it removes the source's.
+type Bind struct {
+	authored
+	Source  string        `json:"source"`
+	Binding *auth.Binding `json:"binding,omitempty"`
+}
+
+func (*Bind) kind() string { return "bind" }
+
+func (c *Bind) apply(d *draft, _ time.Time) (any, error) {
+	bindings := d.next.Access().Bindings
+	switch isNew := bindings[c.Source] == nil; {
+	case isNew && c.Binding == nil:
+		return nil, refusal.NotFound.Errorf("there is no binding of %s", c.Source)
+	case isNew && len(bindings) >= maxAccessRecords:
+		return nil, tooMany("bindings")
+	case c.Binding == nil:
+		bindings = without(bindings, c.Source)
+	default:
+		bindings = with(bindings, c.Source, c.Binding)
+	}
+	table := d.changeAccess(c.by)
+	table.Bindings, table.Rebound = bindings, d.next.Revision
+	return nil, nil
+}

@@ -22,6 +22,8 @@ type Agreement struct {
 	ID    string `json:"id"`
 	State string `json:"state,omitempty"`
 	VO    string `json:"vo,omitempty"`
+	// Owner is the caller that made it, if that had credentials.
+	Owner string `json:"owner,omitempty"`
 	// The class is kept as it was when the job was admitted.
 	Class      string    `json:"class"`
 	Guaranteed bool      `json:"guaranteed,omitempty"`
@@ -150,6 +152,7 @@ func (d *draft) settle(agreement, target, event string, at time.Time) {
 // one. Where others have taken that gap meanwhile, the plan slips to the next.
 func (d *draft) adopt(a Agreement, reserve *Reserve, now time.Time) error {
 	if reserve != nil {
+		reserve.Reservation.Owner = a.Owner
 		booked := d.next.Calendar().Clone()
 		d.next.backing(d.next.Agreement(a.ID)).eachBooking(booked.Remove)
 		r, err := reserve.fit(&d.next.tables.Bookings, &booked, now)
@@ -166,11 +169,14 @@ func (d *draft) adopt(a Agreement, reserve *Reserve, now time.Time) error {
 
 // Agree stores an agreement that the proposer has admitted.
 type Agree struct {
+	authored
 	Agreement Agreement `json:"agreement"`
 	// Reserve is for guaranteed work. Its LatestStart still meets the deadline.
 	Reserve *Reserve `json:"reserve,omitempty"`
 	// Most is the limit on open agreements that was in force.
 	Most int `json:"most"`
+	// Quota is that of its author, if it has one.
+	Quota *Quota `json:"quota,omitempty"`
 }
 
 func (*Agree) kind() string { return "agree" }
@@ -182,7 +188,10 @@ func (c *Agree) apply(d *draft, now time.Time) (any, error) {
 	if open := d.next.tables.Bookings.Agreements.countOpen(); open >= c.Most {
 		return nil, refusal.Conflict.Errorf("there are %d open agreements, which is the limit; settle or cancel some", open)
 	}
-	c.Agreement.State, c.Agreement.Created = Admitted, now
+	if err := c.Quota.admitAgreement(&d.next.tables.Bookings, c.by.owner()); err != nil {
+		return nil, err
+	}
+	c.Agreement.State, c.Agreement.Created, c.Agreement.Owner = Admitted, now, c.by.owner()
 	return nil, d.adopt(c.Agreement, c.Reserve, now)
 }
 
@@ -213,13 +222,17 @@ func NoAgreement(id string) error { return refusal.NotFound.Errorf("there is no 
 
 // CancelAgreement withdraws an open agreement, which then counts neither for nor against its site.
 type CancelAgreement struct {
+	authored
 	ID string `json:"id"`
 }
 
 func (*CancelAgreement) kind() string { return "cancel-agreement" }
 
 func (c *CancelAgreement) apply(d *draft, now time.Time) (any, error) {
-	switch a := d.next.Agreement(c.ID); {
+	a := d.next.Agreement(c.ID)
+	switch err := c.by.mayTouchAgreement(a); {
+	case err != nil:
+		return nil, err
 	case a == nil:
 		return nil, NoAgreement(c.ID)
 	case a.Open():

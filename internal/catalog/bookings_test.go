@@ -75,7 +75,7 @@ func TestTimePassesForBookings(t *testing.T) {
 	r.passTime(epoch.Add(10*time.Minute), epoch.Add(570*time.Second)) // a new leader waits a whole hold
 	r.hasBookings("a:admitted@z backing:confirmed firm:confirmed held:held late:held")
 	due := r.View().BookingLapses(hour(1), epoch, keepADay)
-	r.book(&Confirm{"late"}, due, anHour("next", "x", 2, 2))
+	r.book(&Confirm{ID: "late"}, due, anHour("next", "x", 2, 2))
 	r.hasBookings("a:admitted@z backing:confirmed firm:confirmed held:lapsed late:confirmed next:confirmed")
 
 	r.passTime(hour(5), epoch)
@@ -90,7 +90,7 @@ func TestBookingsAreBounded(t *testing.T) {
 	r := newRig(t)
 	for i := range 30 {
 		r.book(anHour(fmt.Sprint(i), "x", 1, 1))
-		r.run(Command{Time: epoch.Add(time.Duration(i) * time.Second), Change: &Release{fmt.Sprint(i)}})
+		r.run(Command{Time: epoch.Add(time.Duration(i) * time.Second), Change: &Release{ID: fmt.Sprint(i)}})
 	}
 	r.passTime(hour(1), epoch)
 	if v := r.View(); len(v.Reservations()) != keepADay.Most || v.Reservation("20") == nil {
@@ -142,13 +142,13 @@ func TestOutcomesSettleAgreements(t *testing.T) {
 
 func TestBookingsSurviveASnapshot(t *testing.T) {
 	r, restored := newRig(t), newRig(t)
-	r.book(anHour("gone", "x", 1, 1), &Release{"gone"}, anHour("firm", "x", 2, 2), &Place{ID: "firm", Target: "x", PlacedAs: "name"}, agreeOn("a", anHour("ra", "x", 3, 3)))
+	r.book(anHour("gone", "x", 1, 1), &Release{ID: "gone"}, anHour("firm", "x", 2, 2), &Place{ID: "firm", Target: "x", PlacedAs: "name"}, agreeOn("a", anHour("ra", "x", 3, 3)))
 	before := r.View()
 	if err := restored.Restore(bytes.NewReader(snapshotOf(t, r.Catalog))); err != nil {
 		t.Fatal(err)
 	}
 	for _, each := range []*rig{r, restored} {
-		each.book(anHour("one", "x", 1, 9), anHour("two", "x", 1, 9), &CancelAgreement{"a"})
+		each.book(anHour("one", "x", 1, 9), anHour("two", "x", 1, 9), &CancelAgreement{ID: "a"})
 		if start := each.View().Reservation("two").Start; !start.Equal(hour(4)) {
 			t.Errorf("the first gap is at %v", start)
 		}

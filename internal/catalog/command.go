@@ -23,6 +23,8 @@ type Command struct {
 	// Time is the leader's clock when it proposed the command.
 	Time   time.Time
 	Change Change
+	// By is nil unless it came from a caller with credentials.
+	By *Author
 }
 
 // Change is what a command does. Its exported fields are stored as JSON.
@@ -63,13 +65,20 @@ var changeKinds = func() map[string]changeKind {
 }()
 
 // Version returns the version of commands that a node must understand to apply c.
-func (c Command) Version() int { return changeKinds[c.Change.kind()].since }
+func (c Command) Version() int {
+	version := changeKinds[c.Change.kind()].since
+	if read, ok := c.Change.(*ListRead); c.By != nil || ok && read.Content != nil && read.Content.Hosts != nil {
+		return max(version, 2) // whatever else older kinds gained in version 2 is set only together with an author
+	}
+	return version
+}
 
 type header struct {
 	Kind   string          `json:"kind"`
 	ID     string          `json:"id,omitempty"`
 	Time   int64           `json:"time_ms"`
 	Change json.RawMessage `json:"change"`
+	By     *Author         `json:"by,omitempty"`
 }
 
 // Encode returns the command as the log stores it: its version, the length of
@@ -79,7 +88,7 @@ func (c Command) Encode() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := json.Marshal(header{c.Change.kind(), c.ID, c.Time.UnixMilli(), change})
+	text, err := json.Marshal(header{c.Change.kind(), c.ID, c.Time.UnixMilli(), change, c.By})
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +124,10 @@ func Decode(encoded []byte) (Command, error) {
 	if a, ok := change.(attached); ok {
 		*a.attachment() = in.rest
 	}
-	return Command{ID: h.ID, Time: time.UnixMilli(h.Time).UTC(), Change: change}, nil
+	if a, ok := change.(interface{ setAuthor(*Author) }); ok {
+		a.setAuthor(h.By)
+	}
+	return Command{ID: h.ID, Time: time.UnixMilli(h.Time).UTC(), Change: change, By: h.By}, nil
 }
 
 // decodeStrictly refuses fields that it does not know, which a later release meant something by.

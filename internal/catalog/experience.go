@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -49,6 +50,7 @@ func (o *ObserveTransfers) apply(d *draft, now time.Time) (any, error) {
 
 // ReportOutcomes enters what became of jobs. Its value is how many of them were news.
 type ReportOutcomes struct {
+	authored
 	Outcomes []JobOutcome `json:"outcomes"`
 	// Places describes each of their targets, by ID.
 	Places map[string]experience.Place `json:"places"`
@@ -66,10 +68,16 @@ func (*ReportOutcomes) kind() string { return "report-outcomes" }
 
 func (r *ReportOutcomes) apply(d *draft, now time.Time) (any, error) {
 	state, counted := &d.next.tables.Experience, 0
+	for _, o := range r.Outcomes {
+		if err := cmp.Or(r.by.mayTouchRun(state, o.Run, now, &r.Rules), r.by.mayTouchAgreement(d.next.Agreement(o.Agreement))); err != nil {
+			return nil, err
+		}
+	}
 	for _, target := range slices.Sorted(maps.Keys(r.Places)) {
 		state.Remember(target, r.Places[target], now, &r.Rules)
 	}
 	for _, o := range r.Outcomes {
+		state.Claim(o.Run, r.by.owner(), now, &r.Rules)
 		news := state.Report(o.Outcome, r.Places[o.Target], now, &r.Rules)
 		if news {
 			counted++
@@ -87,6 +95,7 @@ func (r *ReportOutcomes) apply(d *draft, now time.Time) (any, error) {
 
 // SetRun sets the factor of a run's limits, and starts the run if it is new.
 type SetRun struct {
+	authored
 	Run    string              `json:"run"`
 	Factor float64             `json:"factor"`
 	Rules  experience.Learning `json:"rules"`
@@ -95,13 +104,19 @@ type SetRun struct {
 func (*SetRun) kind() string { return "set-run" }
 
 func (s *SetRun) apply(d *draft, now time.Time) (any, error) {
-	d.next.tables.Experience.SetFactor(s.Run, s.Factor, now, &s.Rules)
+	state := &d.next.tables.Experience
+	if err := s.by.mayTouchRun(state, s.Run, now, &s.Rules); err != nil {
+		return nil, err
+	}
+	state.Claim(s.Run, s.by.owner(), now, &s.Rules)
+	state.SetFactor(s.Run, s.Factor, now, &s.Rules)
 	d.next.Revision++
 	return nil, nil
 }
 
 // ForgetRun removes a run's reputations. The waits and run times that it reported stay.
 type ForgetRun struct {
+	authored
 	Run string `json:"run"`
 }
 
@@ -109,8 +124,12 @@ func (*ForgetRun) kind() string { return "forget-run" }
 
 func (f *ForgetRun) apply(d *draft, _ time.Time) (any, error) {
 	ledger := &d.next.tables.Experience.Ledger
-	if _, found := ledger.Runs.Get(f.Run); !found {
+	run, found := ledger.Runs.Get(f.Run)
+	if !found {
 		return nil, refusal.NotFound.Errorf("there is no run %.200q", f.Run)
+	}
+	if err := f.by.MayTouch("run", f.Run, run.Owner); err != nil {
+		return nil, err
 	}
 	ledger.Runs = ledger.Runs.Without(f.Run)
 	d.next.Revision++

@@ -78,6 +78,8 @@ type Listing struct {
 	Hidden   map[string]string   `json:"hidden,omitempty"`
 	Outages  map[string][]Outage `json:"outages,omitempty"`
 	Problems []string            `json:"problems,omitempty"`
+	// Hosts is stored only once the cluster has callers with credentials.
+	Hosts *ListedHosts `json:"hosts,omitempty"`
 }
 
 // ListedSource is one line of a list.

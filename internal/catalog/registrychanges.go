@@ -11,6 +11,7 @@ import (
 
 // Register has the leader poll a source or read a list, in place of any that an admin gave this name before.
 type Register struct {
+	authored
 	Name string `json:"name"`
 	URL  string `json:"url,omitempty"`
 	List bool   `json:"list,omitempty"`
@@ -32,6 +33,7 @@ func (c *Register) apply(d *draft, now time.Time) (any, error) {
 		return nil, refusal.Conflict.Errorf("there are %d pulled sources and lists, which is the limit; put sources in a list", c.Most)
 	}
 	d.next.Revision++
+	d.guard(c.by)
 	registration := Registration{Name: c.Name, URL: c.URL, Since: d.next.Revision}
 	if c.List {
 		list := &List{Registration: registration}

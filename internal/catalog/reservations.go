@@ -26,6 +26,8 @@ type Reservation struct {
 	Parts []Part `json:"parts"`
 	// Agreement is the ID of the agreement that it was made for, if any.
 	Agreement string `json:"agreement,omitempty"`
+	// Owner is the caller that made it, if that had credentials.
+	Owner string `json:"owner,omitempty"`
 
 	Start     time.Time `json:"start"`
 	End       time.Time `json:"end"`
@@ -102,12 +104,15 @@ func (d *draft) putReservations(changed ...*Reservation) {
 // Reserve books a reservation in the first gap from its Start to LatestStart.
 // The proposer has validated it, and resolved its ID, clusters and capacities.
 type Reserve struct {
+	authored
 	Reservation Reservation `json:"reservation"`
 	LatestStart time.Time   `json:"latest_start"`
 	// Hold is how long it waits to be confirmed. With none it is confirmed at once.
 	Hold time.Duration `json:"hold_ns,omitempty"`
 	// Most is the limit on open reservations that was in force.
 	Most int `json:"most"`
+	// Quota is that of its author, if it has one.
+	Quota *Quota `json:"quota,omitempty"`
 }
 
 func (*Reserve) kind() string { return "reserve" }
@@ -116,6 +121,7 @@ func (c *Reserve) apply(d *draft, now time.Time) (any, error) {
 	if d.next.Reservation(c.Reservation.ID) != nil {
 		return nil, nil // a retry
 	}
+	c.Reservation.Owner = c.by.owner()
 	r, err := c.fit(&d.next.tables.Bookings, d.next.Calendar(), now)
 	if err == nil {
 		d.putReservations(r)
@@ -127,6 +133,9 @@ func (c *Reserve) apply(d *draft, now time.Time) (any, error) {
 func (c *Reserve) fit(t *bookingTable, booked *calendar.Calendar, now time.Time) (*Reservation, error) {
 	if open := t.Reservations.countOpen(); open >= c.Most {
 		return nil, refusal.Conflict.Errorf("there are %d open reservations, which is the limit; release some", open)
+	}
+	if err := c.Quota.admitReservation(t, &c.Reservation); err != nil {
+		return nil, err
 	}
 	r, needs := c.Reservation, make([]calendar.Need, len(c.Reservation.Parts))
 	for i, p := range r.Parts {
@@ -155,13 +164,17 @@ func NoReservation(id string) error {
 
 // Confirm makes a hold firm.
 type Confirm struct {
+	authored
 	ID string `json:"id"`
 }
 
 func (*Confirm) kind() string { return "confirm" }
 
 func (c *Confirm) apply(d *draft, _ time.Time) (any, error) {
-	switch r := d.next.Reservation(c.ID); {
+	r := d.next.Reservation(c.ID)
+	switch err := c.by.mayTouchReservation(r); {
+	case err != nil:
+		return nil, err
 	case r == nil:
 		return nil, NoReservation(c.ID)
 	case !r.Open():
@@ -176,13 +189,17 @@ func (c *Confirm) apply(d *draft, _ time.Time) (any, error) {
 
 // Release frees a reservation's slots. One that has closed stays as it is.
 type Release struct {
+	authored
 	ID string `json:"id"`
 }
 
 func (*Release) kind() string { return "release" }
 
 func (c *Release) apply(d *draft, now time.Time) (any, error) {
-	switch r := d.next.Reservation(c.ID); {
+	r := d.next.Reservation(c.ID)
+	switch err := c.by.mayTouchReservation(r); {
+	case err != nil:
+		return nil, err
 	case r == nil:
 		return nil, NoReservation(c.ID)
 	case r.Open() && r.Agreement != "":

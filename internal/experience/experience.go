@@ -117,6 +117,13 @@ func (s *State) Run(name string, now time.Time, rules *Learning) (run reputation
 	return s.Ledger.Run(name, rules.Horizon(now))
 }
 
+// Claim gives a run that is about to start its owner, who may be nobody.
+func (s *State) Claim(run, owner string, now time.Time, rules *Learning) {
+	if owner != "" {
+		s.Ledger.Claim(run, owner, now, rules.ledger())
+	}
+}
+
 // SetFactor sets what a run's limits on jobs in flight are multiplied by.
 func (s *State) SetFactor(run string, factor float64, now time.Time, rules *Learning) {
 	s.Ledger.SetFactor(run, factor, now, rules.ledger())

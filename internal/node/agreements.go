@@ -43,13 +43,17 @@ func (n *Node) Agree(ctx context.Context, id string, r AgreementRequest) (agreem
 	if err != nil {
 		return "", err
 	}
-	a.ID = bookingID("a", id)
+	if err := requireVO(ctx, a.VO); err != nil && a.Guaranteed {
+		return "", err
+	}
+	a.ID = bookingID("a", ErrandOf(ctx).own(id))
+	ErrandOf(ctx).concerns(a.ID)
 	view, err := n.Read(ctx, Freshness{Strong: true})
 	if err != nil || view.Agreement(a.ID) != nil {
 		return a.ID, err
 	}
 	for range admissionTries {
-		change := &catalog.Agree{Agreement: a, Most: n.bookingConfig().MaxOpen}
+		change := &catalog.Agree{Agreement: a, Most: n.bookingConfig().MaxOpen, Quota: n.quotaOf(ctx)}
 		if change.Agreement.Plan, change.Reserve, err = n.plan(ctx, &a, r.Match, nil); err != nil {
 			return "", err
 		}
@@ -110,7 +114,7 @@ func (n *Node) plan(ctx context.Context, a *catalog.Agreement, match broker.Requ
 	if !a.Guaranteed {
 		return plan, nil, nil
 	}
-	return plan, &catalog.Reserve{LatestStart: offer.LatestStart, Most: config.MaxOpen, Reservation: catalog.Reservation{
+	return plan, &catalog.Reserve{LatestStart: offer.LatestStart, Most: config.MaxOpen, Quota: n.quotaOf(ctx), Reservation: catalog.Reservation{
 		ID: bookingID("r", ""), VO: a.VO, Start: b.Start, End: b.End,
 		Parts: []catalog.Part{{Venue: plan.Venue, Cluster: b.Cluster, Capacity: offer.Capacity, Slots: b.Slots}},
 	}}, nil

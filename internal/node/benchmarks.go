@@ -68,9 +68,9 @@ func (n *Node) PostBenchmarks(ctx context.Context, id string, post BenchmarkPost
 	if err != nil {
 		return nil, err
 	}
-	nodes := view.SelectNodes(post.HardwareSelector)
-	if nodes == nil {
-		return nil, nothingSelected(view, post.HardwareSelector)
+	nodes, err := ownNodes(ErrandOf(ctx), view, post.HardwareSelector)
+	if err != nil {
+		return nil, err
 	}
 	if len(nodes)*len(report.Results) > maxRecordsPerPost {
 		return nil, refusal.TooLarge.Errorf("%d results for %d kinds of node are more than %d in all; post fewer at a time", len(report.Results), len(nodes), maxRecordsPerPost)
@@ -105,6 +105,24 @@ func (n *Node) PostBenchmarks(ctx context.Context, id string, post BenchmarkPost
 		posted.Results = append(posted.Results, benchmark.Record{ID: ids[i], Result: r})
 	}
 	return posted, nil
+}
+
+// ownNodes selects among the caller's hardware, since sites give their environments the same names.
+func ownNodes(errand *Errand, view *catalog.View, s catalog.HardwareSelector) ([]*catalog.Nodes, error) {
+	if s.Site != "" {
+		if err := errand.mayActFor(view, s.Site); err != nil {
+			return nil, err
+		}
+	}
+	selected := view.SelectNodes(s)
+	if selected == nil {
+		return nil, nothingSelected(view, s)
+	}
+	own := slices.DeleteFunc(slices.Clone(selected), func(n *catalog.Nodes) bool { return errand.mayActFor(view, n.Site) != nil })
+	if len(own) == 0 {
+		return nil, errand.mayActFor(view, selected[0].Site)
+	}
+	return own, nil
 }
 
 func nothingSelected(view *catalog.View, s catalog.HardwareSelector) error {
@@ -150,13 +168,25 @@ func (n *Node) CorrectResult(ctx context.Context, id string, c *catalog.CorrectR
 	if err = errors.Join(err, benchmark.CheckSize(*cmp.Or(c.Cores, new(0)), *cmp.Or(c.Nodes, new(0)))); err != nil {
 		return 0, refusal.Unusable.Wrap(err)
 	}
-	outcome, err := n.write(ctx, id, c)
-	return outcome.Revision, err
+	return n.editResult(ctx, id, c.ID, c)
 }
 
 // RemoveResult removes a stored result, and returns the revision that shows it gone.
 func (n *Node) RemoveResult(ctx context.Context, id string, result uint64) (revision uint64, err error) {
-	outcome, err := n.write(ctx, id, &catalog.RemoveResult{ID: result})
+	return n.editResult(ctx, id, result, &catalog.RemoveResult{ID: result})
+}
+
+func (n *Node) editResult(ctx context.Context, id string, result uint64, change catalog.Change) (revision uint64, err error) {
+	if errand, view := ErrandOf(ctx), n.View(); errand != nil {
+		// IDs count up, so one that is not there yet may be another site's by the time that the change is applied.
+		if result > view.LastResult() {
+			return 0, refusal.NotFound.Errorf("there is no result with the id %d", result)
+		}
+		if err := errand.mayActFor(view, view.SitesOfResult(result)...); err != nil {
+			return 0, err
+		}
+	}
+	outcome, err := n.write(ctx, id, change)
 	return outcome.Revision, err
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/gluedex/gluedex/glue"
 	"github.com/gluedex/gluedex/internal/admission"
 	"github.com/gluedex/gluedex/internal/catalog"
+	"github.com/gluedex/gluedex/internal/refusal"
 )
 
 // BookingConfig holds the constants that an operator can change. A field that is
@@ -30,6 +31,8 @@ type BookingConfig struct {
 	// Of those that have closed, MaxClosed of each are kept, for KeepClosed.
 	MaxOpen, MaxClosed int
 	KeepClosed         time.Duration
+	// Quota bounds what each caller with credentials has open, unless it is an admin.
+	Quota catalog.Quota
 
 	// Classes are service classes by name, beside the built-in ones or in their place.
 	Classes map[string]admission.Class
@@ -75,6 +78,7 @@ func DefaultBookingConfig() BookingConfig {
 	return BookingConfig{
 		Hold: 5 * time.Minute, MaxHold: day, MaxDuration: 366 * day,
 		MaxOpen: 20_000, MaxClosed: 20_000, KeepClosed: 30 * day,
+		Quota:    catalog.Quota{Open: 2000, SlotHours: 1_000_000},
 		Attempts: 3, OfferTime: time.Minute,
 		Classes: map[string]admission.Class{
 			guaranteed: {Guaranteed: true, Margin: admission.DefaultMargin},
@@ -90,9 +94,26 @@ func (n *Node) bookingConfig() BookingConfig {
 	c.MaxOpen, c.MaxClosed = cmp.Or(max(c.MaxOpen, 0), d.MaxOpen), cmp.Or(max(c.MaxClosed, 0), d.MaxClosed)
 	c.KeepClosed = cmp.Or(max(c.KeepClosed, 0), d.KeepClosed)
 	c.Attempts, c.OfferTime = cmp.Or(max(c.Attempts, 0), d.Attempts), cmp.Or(max(c.OfferTime, 0), d.OfferTime)
+	c.Quota.Open, c.Quota.SlotHours = cmp.Or(max(c.Quota.Open, 0), d.Quota.Open), cmp.Or(max(c.Quota.SlotHours, 0), d.Quota.SlotHours)
 	maps.Copy(d.Classes, c.Classes)
 	c.Classes = d.Classes
 	return c
+}
+
+// quotaOf returns nil for a caller who has none.
+func (n *Node) quotaOf(ctx context.Context) *catalog.Quota {
+	if by := ErrandOf(ctx).author(); by == nil || by.Admin {
+		return nil
+	}
+	return new(n.bookingConfig().Quota)
+}
+
+// requireVO lets only a caller without credentials take slots for nobody in particular.
+func requireVO(ctx context.Context, vo string) error {
+	if ErrandOf(ctx) != nil && vo == "" {
+		return refusal.Unusable.Errorf("vo is needed: slots are reserved for a VO that the target admits")
+	}
+	return nil
 }
 
 // bookingID names what a write books. A write that is sent again gets the same

@@ -58,6 +58,9 @@ func (n *Node) resolveOutcomes(ctx context.Context, fresh Freshness, outcomes []
 	for i := range outcomes {
 		o := &outcomes[i]
 		o.Target = strings.ToLower(strings.TrimSpace(o.Target))
+		if errand := ErrandOf(ctx); errand != nil && o.Run == catalog.AgreementsRun {
+			o.Run = catalog.OwnAgreementsRun(errand.Caller.Name)
+		}
 		if err := resolveOutcome(ctx, view, o, change.Places); err != nil {
 			return nil, refusal.Unusable.Errorf("outcome %d: %v", i+1, err)
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/gluedex/gluedex/glue"
@@ -44,7 +45,8 @@ func (n *Node) Reserve(ctx context.Context, id string, r ReservationRequest) (re
 	if err != nil {
 		return "", err
 	}
-	if reservation = bookingID("r", id); view.Reservation(reservation) != nil {
+	reservation = bookingID("r", ErrandOf(ctx).own(id))
+	if ErrandOf(ctx).concerns(reservation); view.Reservation(reservation) != nil {
 		return reservation, nil
 	}
 	config := n.bookingConfig()
@@ -52,13 +54,16 @@ func (n *Node) Reserve(ctx context.Context, id string, r ReservationRequest) (re
 		return "", refusal.Malformed.Wrap(err)
 	}
 	who := glue.NewIdentity(r.VO, nil)
+	if err := requireVO(ctx, who.VO()); err != nil {
+		return "", err
+	}
 	parts, err := r.resolve(admission.NewSurvey(view.Index), who)
 	if err != nil {
 		return "", err
 	}
 	change := &catalog.Reserve{
 		Reservation: catalog.Reservation{ID: reservation, VO: who.VO(), Parts: parts, Start: r.Start, End: r.Start.Add(time.Duration(r.DurationS) * time.Second)},
-		LatestStart: cmp.Or(r.LatestStart, r.Start), Hold: config.Hold, Most: config.MaxOpen,
+		LatestStart: cmp.Or(r.LatestStart, r.Start), Hold: config.Hold, Most: config.MaxOpen, Quota: n.quotaOf(ctx),
 	}
 	if r.HoldS != nil {
 		change.Hold = time.Duration(*r.HoldS) * time.Second
@@ -144,6 +149,14 @@ func (n *Node) Place(ctx context.Context, id string, p *catalog.Place) error {
 		return refusal.Malformed.Errorf("give placed_as or refused, not both")
 	case len(p.PlacedAs)+len(p.Refused) > maxPlacementBytes:
 		return refusal.Malformed.Errorf("placed_as and refused may have at most %d bytes", maxPlacementBytes)
+	}
+	view := n.View()
+	if r := view.Reservation(p.ID); r != nil {
+		if i := slices.IndexFunc(r.Parts, func(part catalog.Part) bool { return part.Target == p.Target }); i >= 0 {
+			if err := ErrandOf(ctx).mayActFor(view, r.Parts[i].Site); err != nil {
+				return err
+			}
+		}
 	}
 	_, err := n.write(ctx, id, p)
 	return err

@@ -19,14 +19,18 @@ const (
 	writeWait  = 5 * time.Minute
 )
 
+// announceWait is how long a member that has just started has to say which commands it understands.
+const announceWait = 5 * time.Second
+
 // write has the leader commit a change, and returns once this node shows it.
 // Writes with the same id count once; with an empty id, this write gets its own.
 func (n *Node) write(ctx context.Context, id string, change catalog.Change) (catalog.Outcome, error) {
-	if id == "" {
+	errand := ErrandOf(ctx)
+	if id = errand.own(id); id == "" {
 		id = rand.Text()
 	}
 	var outcome catalog.Outcome
-	request, err := catalog.Command{ID: id, Change: change}.Encode()
+	request, err := catalog.Command{ID: id, Change: change, By: errand.author()}.Encode()
 	if err != nil {
 		return outcome, err
 	}
@@ -39,10 +43,15 @@ func (n *Node) write(ctx context.Context, id string, change catalog.Change) (cat
 	} else if err != nil {
 		return outcome, err
 	}
-	if err := json.Unmarshal(reply, &outcome); err != nil || outcome.Refusal == nil {
+	if err := json.Unmarshal(reply, &outcome); err != nil {
 		return outcome, err
+	} else if outcome.Refusal != nil {
+		return outcome, outcome.Refusal
 	}
-	return outcome, outcome.Refusal
+	if errand != nil {
+		errand.Revision = outcome.Revision
+	}
+	return outcome, nil
 }
 
 func (n *Node) cancelIfLeaderless(ctx context.Context, cancel context.CancelFunc) {
@@ -62,13 +71,8 @@ func (n *Node) lead(ctx context.Context, request []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	view := n.View()
-	for _, member := range n.Status().Members {
-		if !view.Understands(member.Name, cmd) {
-			return json.Marshal(catalog.Outcome{Revision: view.Revision, Refusal: &refusal.Error{
-				Reason: refusal.Conflict, Message: "the node " + member.Name + " runs a release that is too old for this request: upgrade it first",
-			}})
-		}
+	if refused := n.vet(ctx, cmd); refused != nil {
+		return json.Marshal(catalog.Outcome{Revision: n.View().Revision, Refusal: refused})
 	}
 	cmd.Time = time.Now()
 	stamped, err := cmd.Encode()
@@ -76,4 +80,31 @@ func (n *Node) lead(ctx context.Context, request []byte) ([]byte, error) {
 		return nil, err
 	}
 	return n.store.Propose(ctx, stamped)
+}
+
+// vet refuses a command that a member could not apply, or whose token was revoked while its body arrived.
+func (n *Node) vet(ctx context.Context, cmd catalog.Command) *refusal.Error {
+	if cmd.By != nil {
+		if t := n.View().Access().Tokens[cmd.By.Token]; t != nil && !t.Revoked.IsZero() {
+			return &refusal.Error{Reason: refusal.Unidentified, Message: "the token " + t.ID + " is revoked"}
+		}
+	}
+	if cmd.Version() <= n.View().DataVersion() {
+		return nil // a member that could not apply it could not open the state either
+	}
+	ctx, cancel := context.WithTimeout(ctx, announceWait)
+	defer cancel()
+	for _, member := range n.Status().Members {
+		for view := n.View(); !view.Understands(member.Name, cmd); view = n.View() {
+			if view.Announced(member.Name) > 0 {
+				return &refusal.Error{Reason: refusal.Conflict, Message: "the node " + member.Name + " runs a release that is too old for this request: upgrade it first"}
+			}
+			select {
+			case <-view.Superseded():
+			case <-ctx.Done():
+				return &refusal.Error{Reason: refusal.Unavailable, Message: "the node " + member.Name + " has never said which release it runs, and this request needs to know: start it, or remove it"}
+			}
+		}
+	}
+	return nil
 }

@@ -37,6 +37,7 @@ func (s *site) addTo(l *List, line int) {
 // service is from get_service.
 type service struct {
 	Host         string `xml:"HOSTNAME"`
+	DN           string `xml:"HOSTDN"`
 	Type         string `xml:"SERVICE_TYPE"`
 	Site         string `xml:"SITENAME"`
 	InProduction string `xml:"IN_PRODUCTION"`
@@ -47,8 +48,14 @@ type service struct {
 	} `xml:"EXTENSIONS>EXTENSION"`
 }
 
-// addTo takes the services that publish information. A site's services often name one document.
+// addTo takes every host, and as sources the services that publish information. A site's services often name one document.
 func (s *service) addTo(l *List, line int) {
+	if host := (Host{Name: strings.TrimSuffix(fold(s.Host), "."), Site: strings.TrimSpace(s.Site)}); isName(host.Name) && isName(host.Site) {
+		if fold(s.InProduction) == "y" && len(s.DN) <= maxDNBytes {
+			host.DN = strings.TrimSpace(s.DN)
+		}
+		l.Hosts = append(l.Hosts, host)
+	}
 	name, address := s.information()
 	if address != "" && fold(s.InProduction) == "y" && !l.located[address] {
 		l.addSource(line, name, address)

@@ -21,10 +21,11 @@ import (
 const (
 	MaxBytes   = 64 << 20
 	MaxSources = 5000
-	// maxRecords bounds the hidden sites, and the outages.
+	// maxRecords bounds the hidden sites, the outages and the hosts, each.
 	maxRecords   = 50_000
 	maxProblems  = 100
 	maxNameBytes = 200
+	maxDNBytes   = 1000
 )
 
 // List is what a registry says.
@@ -36,6 +37,8 @@ type List struct {
 	// Hidden has the status of each site that is suspended or closed, by name.
 	Hidden  map[string]string
 	Outages []Outage
+	// Hosts are those of GOCDB's services.
+	Hosts []Host
 	// Problems say what was skipped, and why.
 	Problems []string
 
@@ -46,6 +49,14 @@ type List struct {
 // Source is a URL to poll, and the name under which to keep what it gives.
 type Source struct {
 	Name, URL string
+}
+
+// Host is a machine of a site.
+type Host struct {
+	// Name is in lower case.
+	Name, Site string
+	// DN is that of its certificate. It is empty if none is listed, or the service is not in production.
+	DN string
 }
 
 // Outage is a time in which one service of a host is down.
@@ -98,8 +109,8 @@ func (l *List) checkLimits() error {
 	switch {
 	case len(l.Sources) > MaxSources:
 		return fmt.Errorf("the list has more than %d sources", MaxSources)
-	case max(len(l.Hidden), len(l.Outages)) > maxRecords:
-		return fmt.Errorf("the list has more than %d hidden sites or outages; narrow the query", maxRecords)
+	case max(len(l.Hidden), len(l.Outages), len(l.Hosts)) > maxRecords:
+		return fmt.Errorf("the list has more than %d hidden sites, outages or services; narrow the query", maxRecords)
 	}
 	return nil
 }

@@ -23,6 +23,8 @@ type Ledger struct {
 type Run struct {
 	Serial  uint64 `json:"serial"`
 	Updated int64  `json:"updated_ms"`
+	// Owner is the caller that started it, if that had credentials.
+	Owner string `json:"owner,omitempty"`
 	// Factor multiplies each queue's limit, unless it is 0.
 	Factor float64                     `json:"factor,omitempty"`
 	Queues history.Map[string, *Queue] `json:"queues,omitzero"`
@@ -99,6 +101,15 @@ func (l *Ledger) open(name string, now time.Time, bounds Bounds) Run {
 		run.Serial = l.Serial
 	}
 	return run
+}
+
+// Claim starts a run for an owner, unless there is one with that name.
+func (l *Ledger) Claim(name, owner string, now time.Time, bounds Bounds) {
+	if _, found := l.Run(name, now.Add(-bounds.Runs.Age)); !found {
+		run := l.open(name, now, bounds)
+		run.Owner = owner
+		l.Runs = l.Runs.With(name, run, now, bounds.Runs)
+	}
 }
 
 // SetFactor sets the factor of a run's limits.

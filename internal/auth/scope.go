@@ -1,0 +1,82 @@
+package auth
+
+import (
+	"slices"
+	"strings"
+)
+
+// Scope is what one source may publish, given who else there is.
+type Scope struct {
+	*Binding
+	// implied says that no admin made the binding, so that it yields to all that one did.
+	implied bool
+	// bound says, of each suffix that an admin has bound, whether it is this source's.
+	bound      map[string]bool
+	otherSites map[string]bool
+	registry   Registry
+}
+
+// Registry is what lists of sites say.
+type Registry interface {
+	// SitesOfHost returns the sites that a host is listed for.
+	SitesOfHost(host string) []string
+}
+
+// NewScope returns the scope of a binding, which is implied if no admin made it.
+func (t *Table) NewScope(b *Binding, implied bool, registry Registry) *Scope {
+	s := &Scope{b, implied, map[string]bool{}, map[string]bool{}, registry}
+	for _, other := range t.Bindings {
+		sameSite := slices.ContainsFunc(other.Sites, s.OwnsSite)
+		for _, suffix := range other.Hosts {
+			if !sameSite || implied {
+				s.bound[suffix] = s.bound[suffix] || sameSite
+			}
+		}
+		for _, site := range other.Sites {
+			s.otherSites[strings.ToLower(site)] = true
+		}
+	}
+	if !implied {
+		for _, suffix := range b.Hosts {
+			s.bound[suffix] = true
+		}
+	}
+	return s
+}
+
+// OwnsSite reports whether the source may speak for a site.
+func (s *Scope) OwnsSite(site string) bool { return HasSite(s.Sites, site) }
+
+// IsOthersSite reports whether a name is known to be that of another site.
+func (s *Scope) IsOthersSite(site string) bool {
+	return s.otherSites[strings.ToLower(site)] && !s.OwnsSite(site)
+}
+
+// Host says whether a host, in lower case, is the source's, and if not whether it
+// is known to be another site's. Of two sites' suffixes, the longer counts.
+func (s *Scope) Host(host string) (own, others bool) {
+	for suffix := range suffixes(host) {
+		if own, found := s.bound[suffix]; found {
+			return own, !own
+		}
+	}
+	if sites := s.registry.SitesOfHost(host); sites != nil {
+		ours := slices.ContainsFunc(sites, s.OwnsSite)
+		return ours && s.implied, !ours
+	}
+	for suffix := range suffixes(host) {
+		if s.implied && slices.Contains(s.Hosts, suffix) {
+			return true, false
+		}
+	}
+	return false, false
+}
+
+// suffixes yields a host, and then each domain above it.
+func suffixes(host string) func(yield func(string) bool) {
+	return func(yield func(string) bool) {
+		for more := true; more && yield(host) && !isAddress(host); {
+			_, host, more = strings.Cut(host, ".")
+		}
+	}
+}

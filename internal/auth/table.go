@@ -1,0 +1,105 @@
+package auth
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+	"time"
+)
+
+// Table is the replicated record of who may do what. Neither its maps nor their values ever change.
+type Table struct {
+	Tokens map[Hash]*Token `json:"tokens,omitempty"`
+	// Grants are by [Holder.Key].
+	Grants map[string][]*Grant `json:"grants,omitempty"`
+	// Bindings are by the name of the source or list.
+	Bindings map[string]*Binding `json:"bindings,omitempty"`
+	// Rebound is the revision at which a binding last changed.
+	Rebound uint64 `json:"rebound,omitempty"`
+	// Guarded is set once an admin with credentials has changed this table or registered
+	// a pull. From then on every pull is bound, however the node that leads is configured.
+	Guarded bool `json:"guarded,omitempty"`
+}
+
+// FirstAdmin is the name of the token in a node's configuration.
+const FirstAdmin = "first-admin"
+
+// Token is all that is kept of a token.
+type Token struct {
+	// ID follows from its hash.
+	ID string `json:"id"`
+	// Name is its holder's. A token that replaces another under the same name owns what that did.
+	Name string `json:"name"`
+	Right
+	Created time.Time `json:"created,omitzero"`
+	Expires time.Time `json:"expires,omitzero"`
+	Revoked time.Time `json:"revoked,omitzero"`
+	// Configured marks a first admin's token, which is stored only to say that it is revoked.
+	Configured bool `json:"configured,omitempty"`
+}
+
+// State is "valid", "expired" or "revoked".
+func (t *Token) State(now time.Time) string {
+	switch {
+	case !t.Revoked.IsZero():
+		return "revoked"
+	case !t.Expires.IsZero() && !now.Before(t.Expires):
+		return "expired"
+	}
+	return "valid"
+}
+
+// The kinds of [Holder].
+const (
+	ByDN      = "dn"
+	BySubject = "subject"
+	ByGroup   = "group"
+	ByScope   = "scope"
+)
+
+// Holder is whom a grant is for: a certificate's DN, or a subject, group or scope of one OIDC issuer.
+type Holder struct {
+	Kind   string `json:"kind"`
+	Value  string `json:"value"`
+	Issuer string `json:"issuer,omitempty"`
+}
+
+// Key is the same for holders that are the same.
+func (h Holder) Key() string {
+	if h.Kind == ByDN {
+		return DNKey(h.Value)
+	}
+	return h.Kind + " " + h.Issuer + " " + h.Value
+}
+
+// Tools disagree on the name of the address in a DN.
+var emailNames = strings.NewReplacer("/email=", "/emailaddress=", "/e=", "/emailaddress=")
+
+// DNKey is the same for every spelling of a DN in the slash form.
+func DNKey(dn string) string { return emailNames.Replace(strings.ToLower(dn)) }
+
+// Grant gives a right to those whom a CA or an OIDC issuer vouches for.
+type Grant struct {
+	Holder
+	Right
+	// Name, if it is set, is the name that they act under.
+	Name    string    `json:"name,omitempty"`
+	Created time.Time `json:"created,omitzero"`
+}
+
+// ID is the same for grants of one right to one holder.
+func (g *Grant) ID() string {
+	sum := sha256.Sum256([]byte(g.Key() + "\n" + string(g.Role) + "\n" + strings.ToLower(strings.Join(g.Sites, "\n"))))
+	return "g-" + hex.EncodeToString(sum[:6])
+}
+
+// Binding says what a source may publish, and who may push it.
+type Binding struct {
+	// Owner is the site whose callers may write the source. If it is empty, only admins may.
+	Owner string   `json:"owner,omitempty"`
+	Sites []string `json:"sites,omitempty"`
+	// Hosts are in lower case. Each stands for itself and for all names below it.
+	Hosts []string `json:"hosts,omitempty"`
+	// Aggregate lets the source publish anything.
+	Aggregate bool `json:"aggregate,omitempty"`
+}
