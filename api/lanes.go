@@ -36,13 +36,13 @@ func newLanes(config limits.Config) lanes {
 	return lanes{
 		read: lane{
 			name: "read", gate: limits.NewGate(limits.WorkRoom()), rate: readRate, silence: 10 * time.Second,
-			bodies: &limits.Pool{Bytes: 128 << 20}, bodyBytes: config.BodyBytes,
+			bodies: &limits.Pool{Bytes: 128 << 20, Small: maxRequestBytes}, bodyBytes: config.BodyBytes,
 		},
 		search: lane{name: "search", gate: waiting(3 * time.Second), rate: readRate},
 		watch:  lane{name: "watch", gate: limits.NewGate(limits.Room{Slots: config.Watches, Share: (config.Watches + 1) / 2}), rate: readRate},
 		write: lane{
 			name: "write", gate: waiting(30 * time.Second), rate: writeRate, silence: time.Minute,
-			bodies: &limits.Pool{Bytes: config.BodyBytes, Reserve: 128 << 20, Small: 4 << 20}, bodyBytes: config.BodyBytes,
+			bodies: &limits.Pool{Bytes: min(config.BodyBytes, 256<<20), Reserve: 64 << 20, Small: 4 << 20}, bodyBytes: config.BodyBytes,
 		},
 		admin:  lane{name: "admin", gate: waiting(30 * time.Second), silence: time.Minute, bodyBytes: math.MaxInt64},
 		status: lane{name: "status", gate: waiting(10 * time.Second)},

@@ -35,7 +35,7 @@ type passage struct {
 	// working is when the request last got its slot, until its reply begins.
 	working time.Time
 
-	held      int64         // bytes of the lane's pool
+	claim     limits.Claim  // on the lane's pool
 	stalled   time.Duration // how far the body is behind minBodyPace
 	stopwatch *stopwatch    // or nil
 
@@ -84,9 +84,7 @@ func (p *passage) end() {
 	if p.isLong {
 		p.long.Leave(p.key)
 	}
-	if p.held > 0 {
-		p.lane.bodies.Return(p.held)
-	}
+	p.lane.bodies.Release(p.claim)
 	p.call.w = p.ResponseWriter
 	*p = passage{}
 	passages.Put(p)
@@ -95,7 +93,7 @@ func (p *passage) end() {
 func (p *passage) chargeIfSlow() {
 	if p.lane == &p.read && !p.working.IsZero() {
 		if took := time.Since(p.working); took > slowRead {
-			p.slow.Charge(p.key, time.Now(), int(took.Milliseconds()))
+			p.slow.Charge(p.key, time.Now(), int(min(took, queryTime).Milliseconds())) // any more went on filling caches, for all
 		}
 	}
 	p.working = time.Time{}
@@ -125,16 +123,11 @@ func (p *passage) Read(into []byte) (int, error) {
 
 // hold accounts for a body that has grown to this size, until the request ends.
 func (p *passage) hold(size int64) error {
-	more := size - freeBodyBytes - p.held
-	if more <= 0 || p.lane.bodies == nil {
+	if p.lane.bodies == nil || p.lane.bodies.Grow(&p.claim, size-freeBodyBytes) {
 		return nil
 	}
-	if !p.lane.bodies.Take(p.held, more) {
-		p.Header().Set("Retry-After", "10")
-		return p.crowded(metrics.Bodies, limits.ErrFull, "large bodies in memory")
-	}
-	p.held += more
-	return nil
+	p.Header().Set("Retry-After", "10")
+	return p.crowded(metrics.Bodies, limits.ErrFull, "large bodies in memory")
 }
 
 // WriteHeader is the last moment at which a request can be refused.

@@ -14,7 +14,7 @@ import (
 func addLimitFlags(flags *pflag.FlagSet, config *limits.Config) {
 	defaults := limits.Defaults
 	mostBytes := limits.Size(defaults.BodyBytes)
-	flags.Func("max-body", fmt.Sprintf("the largest `size` of a push, before and after gzip, and of all large pushes at once (default %v)", mostBytes), func(text string) error {
+	flags.Func("max-body", fmt.Sprintf("the largest `size` of a push, before and after gzip (default %v)", mostBytes), func(text string) error {
 		var size limits.Size
 		if err := size.Set(text); err != nil {
 			return err

@@ -16,8 +16,9 @@ import (
 const (
 	// maxTermsByTargets bounds the work on columns, which does not look at the clock.
 	maxTermsByTargets = 1 << 32
-	// A query of up to plainTerms, with nothing in it that multiplies work, is plain.
-	plainTerms = 1000
+	// A plain query has up to plainTerms and no record, and any pattern in it takes up to plainTimeOnTarget.
+	plainTerms        = 1000
+	plainTimeOnTarget = 50 * time.Microsecond
 	// Any other has dearTime, and dearTimePerTarget for each target of the grid.
 	dearTime          = time.Second
 	dearTimePerTarget = 10 * time.Microsecond
@@ -38,8 +39,14 @@ func limitCost(grid Grid, q *index.Query) error {
 		return refusal.Unusable.Errorf("the query is too costly: it has %d terms, and a grid of %d targets allows %d", s.terms, targets, maxTermsByTargets/int64(targets))
 	}
 	allowed := dearTime + time.Duration(targets)*dearTimePerTarget
-	if s.multiplies && isSlowOnOne(grid, *q, max(maxTimeOnTarget, allowed/time.Duration(max(targets, 1)))) {
-		return refusal.Unusable.Errorf("the query takes too long: over %v on a single target; simplify its patterns and records", maxTimeOnTarget)
+	if s.multiplies {
+		took := timeOnOne(grid, *q)
+		if took > maxTimeOnTarget && took*time.Duration(targets) > allowed {
+			return refusal.Unusable.Errorf("the query takes too long: over %v on a single target; simplify its patterns and records", maxTimeOnTarget)
+		}
+		if took <= plainTimeOnTarget && s.terms <= plainTerms && !s.hasRecord {
+			return nil
+		}
 	}
 	if sooner := time.Now().Add(allowed); sooner.Before(q.Deadline) {
 		q.Deadline = sooner
@@ -53,6 +60,7 @@ type survey struct {
 	// multiplies is set by what can make far more work than it has text: records, whose
 	// attributes can each use another twice, regular expressions, and join.
 	multiplies bool
+	hasRecord  bool
 }
 
 func (s *survey) add(e *query.Expr) {
@@ -64,7 +72,7 @@ func (s *survey) add(e *query.Expr) {
 	case query.OpLiteral:
 		s.terms += len(e.Value.Text())/64 + e.Value.Len()
 	case query.OpRecord:
-		s.multiplies = true
+		s.multiplies, s.hasRecord = true, true
 	case query.OpCall:
 		s.terms += 10 // it may read a whole list of software
 		s.multiplies = s.multiplies || isMultiplying(e.Name)
@@ -83,24 +91,22 @@ func isMultiplying(function string) bool {
 	return false
 }
 
-// isSlowOnOne times a query on the first target. It takes the best of three, since any one may be interrupted.
-func isSlowOnOne(grid Grid, q index.Query, limit time.Duration) bool {
+// timeOnOne times a query on the first target. It takes the best of up to three, since any one may be interrupted.
+func timeOnOne(grid Grid, q index.Query) time.Duration {
 	for t := range grid.Targets().All() {
-		ad := &sampleAd{t, q.Now}
-		for range 3 {
+		ad, best := &sampleAd{t, q.Now}, time.Hour
+		for try := 0; try < 3 && best > plainTimeOnTarget; try++ {
 			start := time.Now()
 			for _, e := range [...]*query.Expr{q.Where, q.Rank} {
 				if e != nil {
 					query.Eval(e, ad)
 				}
 			}
-			if time.Since(start) <= limit {
-				return false
-			}
+			best = min(best, time.Since(start))
 		}
-		return true
+		return best
 	}
-	return false
+	return 0
 }
 
 type sampleAd struct {
