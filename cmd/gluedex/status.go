@@ -1,12 +1,10 @@
 package main
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -14,14 +12,10 @@ import (
 	"github.com/gluedex/gluedex/internal/table"
 )
 
-const statusTime = 3 * time.Second
-
-// serverStatus is what one of the given servers says of the cluster.
-type serverStatus struct {
-	Server string `json:"server"`
-	*wire.Cluster
-	Error string `json:"error,omitempty"`
-}
+const (
+	shownChecksumDigits = 12
+	shownStale          = 20
+)
 
 func init() { register(forAdmins, statusCommand()) }
 
@@ -31,33 +25,39 @@ func statusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show the cluster as each given server sees it",
-		Long:  "Show the cluster as each given server sees it. The exit status is 1 unless one of them knows a leader.",
-		Args:  cobra.NoArgs,
+		Long: "Show the cluster as each given server sees it: its lag, its version and the checksum of its state.\n" +
+			"The exit status is 1 if none of them knows a leader, or if two differ in what they store.",
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			statuses := r.statuses(cmd.Context())
+			statuses := r.survey(cmd.Context())
 			// For programs, the first answer stands at the top, as GET /v1/cluster gives it.
 			reply := struct {
 				*wire.Cluster
-				Servers []serverStatus `json:"servers"`
-			}{Servers: statuses}
-			if i := slices.IndexFunc(statuses, func(s serverStatus) bool { return s.Cluster != nil }); i >= 0 {
-				reply.Cluster = statuses[i].Cluster
+				Servers  survey `json:"servers"`
+				Diverged bool   `json:"diverged"`
+			}{Servers: statuses, Diverged: statuses.divergence() != nil}
+			answers := statuses.answers()
+			if len(answers) > 0 {
+				reply.Cluster = answers[0].Cluster
 			}
-			if err := out.print(cmd, reply, statusTable(statuses)); err != nil {
+			if err := out.print(cmd, reply, statusTable(statuses, out.forPeople())); err != nil {
 				return err
 			}
-			for _, s := range statuses {
-				if s.Error != "" {
-					remark(cmd, "%s", s.Error)
+			if len(answers) > 0 {
+				if err := out.printMore(cmd, unheardTable(answers)); err != nil {
+					return err
 				}
 			}
-			switch {
-			case reply.Cluster == nil:
-				return errors.New("no server answers")
-			case !slices.ContainsFunc(statuses, func(s serverStatus) bool { return s.Cluster != nil && s.Leader != "" }):
-				return errors.New("there is no leader, so reads go on and writes fail; a majority of the members must be running")
+			for _, text := range statusRemarks(statuses) {
+				remark(cmd, "%s", text)
 			}
-			return nil
+			switch {
+			case len(answers) == 0:
+				return errors.New("no server answers")
+			case !slices.ContainsFunc(answers, func(s *serverStatus) bool { return s.Leader != "" }):
+				return errors.Join(errors.New("there is no leader, so reads go on and writes fail; a majority of the members must be running"), statuses.divergence())
+			}
+			return statuses.divergence()
 		},
 	}
 	r.addFlags(cmd)
@@ -65,49 +65,110 @@ func statusCommand() *cobra.Command {
 	return cmd
 }
 
-func (r *remote) statuses(ctx context.Context) []serverStatus {
-	ctx, cancel := context.WithTimeout(ctx, statusTime)
-	defer cancel()
-	urls := r.urls()
-	statuses := make([]serverStatus, len(urls))
-	var asking sync.WaitGroup
-	for i, url := range urls {
-		asking.Go(func() {
-			statuses[i].Server = url
-			c, err := r.clientOf(url)
-			if err == nil {
-				statuses[i].Cluster, err = c.Cluster(ctx)
-			}
-			if err != nil {
-				statuses[i].Error = err.Error()
-			}
-		})
-	}
-	asking.Wait()
-	return statuses
-}
-
-func statusTable(statuses []serverStatus) *table.Table {
-	t := &table.Table{Header: []string{"server", "node", "state", "leader", "members", "revision", "sources", "stale", "targets"}}
+func statusTable(statuses survey, forPeople bool) *table.Table {
+	t := &table.Table{Header: []string{
+		"server", "node", "state", "leader", "members", "revision", "sources", "stale", "targets",
+		"role", "lag", "contact_s", "checksum", "commands", "version",
+	}}
 	for _, s := range statuses {
 		if s.Cluster == nil {
-			t.Add(s.Server, nil, "unreachable", nil, nil, nil, nil, nil, nil)
+			t.Add(append([]any{s.Server, nil, "unreachable"}, make([]any, len(t.Header)-3)...)...)
 			continue
 		}
-		state := "follower"
-		switch {
-		case !s.Ready:
-			state = "starting"
-		case s.Leader == "":
-			state = "leaderless"
-		case s.Leader == s.Node:
-			state = "leader"
-		}
 		var members []string
+		var role, lag, contact, checksum, commands, version any
 		for _, m := range s.Members {
-			members = append(members, m.Name)
+			if members = append(members, m.Name); m.Name == s.Node {
+				role, commands = roleOf(m), commandsOf(m, statuses.answers())
+			}
 		}
-		t.Add(s.Server, s.Node, state, s.Leader, strings.Join(members, ","), s.Revision, s.Sources, s.StaleSources, s.Targets)
+		if s.Lag != nil {
+			lag = *s.Lag
+		}
+		if s.Log != nil && s.Log.LastContact != nil {
+			contact = *s.Log.LastContact
+		}
+		if s.Checksum != nil {
+			if checksum = s.Checksum.SHA256; forPeople {
+				checksum = s.Checksum.SHA256[:min(len(s.Checksum.SHA256), shownChecksumDigits)]
+			}
+		}
+		if s.Version != "" {
+			version = s.Version
+		}
+		t.Add(s.Server, s.Node, s.state(), s.Leader, strings.Join(members, ","), s.Revision, s.Sources, s.StaleSources, s.Targets,
+			role, lag, contact, checksum, commands, version)
 	}
 	return t
+}
+
+func (s *serverStatus) state() string {
+	switch {
+	case !s.Ready:
+		return "starting"
+	case s.Leader == "":
+		return "leaderless"
+	case s.Leader == s.Node:
+		return "leader"
+	}
+	return "follower"
+}
+
+func roleOf(m wire.Member) string {
+	if m.Voter {
+		return "voter"
+	}
+	return "replica"
+}
+
+// commandsOf returns the command version that a member has announced, or nil. One of the first release cannot tell it, but others can.
+func commandsOf(m wire.Member, answers survey) any {
+	for _, other := range furthest(answers).Members {
+		if other.Name == m.Name && other.CommandVersion != 0 {
+			return other.CommandVersion
+		}
+	}
+	return nil
+}
+
+// furthest returns the answer of the node that has applied most.
+func furthest(answers survey) *serverStatus {
+	applied := func(s *serverStatus) uint64 { return cmp.Or(s.Log, &wire.Log{}).Applied }
+	return slices.MaxFunc(answers, func(a, b *serverStatus) int { return cmp.Compare(applied(a), applied(b)) })
+}
+
+// unheardTable lists the members that did not speak for themselves.
+func unheardTable(answers survey) *table.Table {
+	t := &table.Table{Header: []string{"other_member", "role", "raft_address", "commands"}}
+	for _, m := range furthest(answers).Members {
+		if !slices.ContainsFunc(answers, func(s *serverStatus) bool { return s.Node == m.Name }) {
+			t.Add(m.Name, roleOf(m), m.Address, commandsOf(m, answers))
+		}
+	}
+	return t
+}
+
+func statusRemarks(statuses survey) (remarks []string) {
+	answers := statuses.answers()
+	if len(answers) > 0 {
+		if stale := furthest(answers).Stale; len(stale) > shownStale {
+			remarks = append(remarks, count(len(stale), "stale source")+": "+strings.Join(stale[:shownStale], ", ")+", …; --json names them all")
+		} else if len(stale) > 0 {
+			remarks = append(remarks, count(len(stale), "stale source")+": "+strings.Join(stale, ", "))
+		}
+	}
+	switch groups := statuses.byPoint(); {
+	case slices.ContainsFunc(groups, func(g survey) bool { return g[0].ID != "" && groups[0][0].ID != "" && g[0].ID != groups[0][0].ID }):
+		remarks = append(remarks, "these servers belong to different clusters")
+	case len(groups) > 1:
+		remarks = append(remarks, "the nodes were at different points of the log, so not all of their checksums can be compared")
+	case len(groups) == 1 && len(groups[0]) > 1 && statuses.divergence() == nil:
+		remarks = append(remarks, "the state is the same on "+groups[0].nodes())
+	}
+	for _, s := range statuses {
+		if s.Error != "" {
+			remarks = append(remarks, s.Error)
+		}
+	}
+	return remarks
 }

@@ -121,13 +121,13 @@ type LapseBookings struct {
 }
 
 // BookingLapses returns the change that is due at a time, or nil. Nobody could
-// confirm while there was no leader, so a new one gives every hold its time again.
+// confirm while there was no leader, so a new one gives every hold its time again, as does a restore.
 func (v *View) BookingLapses(now, leadingSince time.Time, keep Retention) *LapseBookings {
 	t, change := &v.tables.Bookings, &LapseBookings{Keep: keep}
 	due := t.Reservations.overdue(now, keep) || t.Agreements.overdue(now, keep) ||
 		slices.ContainsFunc(t.Agreements, func(a *Agreement) bool { return a.overdue(now) })
 	for _, r := range t.Reservations {
-		if r.State == Held && !now.Before(r.HoldUntil) && now.Sub(leadingSince) >= r.HoldUntil.Sub(r.Created) {
+		if r.State == Held && !now.Before(r.HoldUntil) && now.Sub(v.orRestored(leadingSince)) >= r.HoldUntil.Sub(r.Created) {
 			change.Holds = append(change.Holds, r.ID)
 		}
 		due = due || r.over(now)

@@ -16,14 +16,18 @@ type Silent struct {
 }
 
 // Lapses returns the change that is due at a time, or nil. A source turns stale first, and
-// expiry counts from then, so that an outage of ours uses up none of its time.
+// expiry counts from then, so that an outage of ours uses up none of its time. Nor does the
+// time that a backup lay on the shelf.
 func (v *View) Lapses(now time.Time, staleAfter, expireAfter time.Duration) *Lapse {
+	if now.Sub(v.tables.Restored) < staleAfter {
+		return nil
+	}
 	var due Lapse
 	for _, s := range v.sources {
 		switch {
 		case !s.Stale && now.Sub(s.Pushed) >= staleAfter:
 			due.Stale = append(due.Stale, Silent{s.Name, s.Revision})
-		case s.Stale && now.Sub(s.staleSince) >= expireAfter-staleAfter:
+		case s.Stale && now.Sub(v.orRestored(s.staleSince)) >= expireAfter-staleAfter:
 			due.Expired = append(due.Expired, Silent{s.Name, s.Revision})
 		}
 	}
@@ -31,6 +35,14 @@ func (v *View) Lapses(now time.Time, staleAfter, expireAfter time.Duration) *Lap
 		return nil
 	}
 	return &due
+}
+
+// orRestored returns when a period of grace began: at start, or at a restore since.
+func (v *View) orRestored(start time.Time) time.Time {
+	if v.tables.Restored.After(start) {
+		return v.tables.Restored
+	}
+	return start
 }
 
 func (*Lapse) kind() string { return "lapse" }

@@ -40,7 +40,14 @@ func (s *Source) head() sourceHead {
 // Snapshot captures the stored state, to be written while later commands are applied.
 func (c *Catalog) Snapshot() (io.WriterTo, error) {
 	v := c.View()
-	return &snapshot{snapshotHead{v.Revision, len(v.sources), v.tables, c.recent.queue}, v.sources}, nil
+	return &snapshot{snapshotHead{v.Revision, len(v.sources), v.tables, v.recent}, v.sources}, nil
+}
+
+// Backup returns a snapshot without what holds only in this cluster: its members and its recent outcomes.
+func (v *View) Backup() io.WriterTo {
+	stored := v.tables
+	stored.Members = nil
+	return &snapshot{snapshotHead{v.Revision, len(v.sources), stored, nil}, v.sources}
 }
 
 type snapshot struct {
@@ -61,37 +68,54 @@ func (s *snapshot) WriteTo(w io.Writer) (int64, error) {
 
 // Restore replaces the state with a snapshot's. If it fails, the state is as it was.
 func (c *Catalog) Restore(r io.Reader) error {
+	s, err := readSnapshot(r, CommandVersion)
+	if err != nil {
+		return err
+	}
+	c.draft = s.draft()
+	c.publish()
+	return nil
+}
+
+// readSnapshot returns stored state of a version up to newest, with nothing derived from it yet.
+func readSnapshot(r io.Reader, newest int) (*snapshot, error) {
 	in := recordReader{r: bufio.NewReader(r)}
 	var version int
-	if in.json(&version); version > CommandVersion {
-		return fmt.Errorf("the snapshot is of version %d, and this release reads up to %d: upgrade gluedex", version, CommandVersion)
+	if in.json(&version); version > newest {
+		return nil, fmt.Errorf("the snapshot is of version %d, and this release reads up to %d: upgrade gluedex", version, newest)
 	}
-	var head snapshotHead
-	in.json(&head)
-	d := newDraft()
-	d.next.Revision, d.next.tables = head.Revision, head.Tables
-	for _, m := range head.Recent {
-		d.recent.keep(m)
-	}
-	for i := 0; i < head.Sources && in.err == nil; i++ {
+	var s snapshot
+	in.json(&s.head)
+	for i := 0; i < s.head.Sources && in.err == nil; i++ {
 		var h sourceHead
 		in.json(&h)
-		s := &Source{
+		source := &Source{
 			Name: h.Name, Format: h.Format, Problems: loadProblems(h.Problems), Revision: h.Revision,
 			Pushed: time.UnixMilli(h.Pushed).UTC(), Stale: h.Stale, staleSince: h.StaleSince,
 		}
 		if steps := in.bytes(); in.err == nil {
-			s.Entries, in.err = decodeDifference(nil, steps)
-			s.derive()
-			d.setSource(s.Name, s)
+			source.Entries, in.err = decodeDifference(nil, steps)
+			s.sources = append(s.sources, source)
 		}
 	}
 	if in.err != nil {
-		return fmt.Errorf("reading the snapshot: %w", in.err)
+		return nil, fmt.Errorf("reading the snapshot: %w", in.err)
 	}
-	c.draft = d
-	c.publish()
-	return nil
+	return &s, nil
+}
+
+// draft derives all the rest from what [readSnapshot] returned.
+func (s *snapshot) draft() *draft {
+	d := newDraft()
+	d.next.Revision, d.next.tables = s.head.Revision, s.head.Tables
+	for _, m := range s.head.Recent {
+		d.recent.keep(m)
+	}
+	for _, source := range s.sources {
+		source.derive()
+		d.setSource(source.Name, source)
+	}
+	return d
 }
 
 // recordWriter writes records until the first error.

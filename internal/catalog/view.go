@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gluedex/gluedex/glue"
 	"github.com/gluedex/gluedex/index"
@@ -39,6 +40,8 @@ type tables struct {
 	Experience experienceTable `json:"experience,omitzero"`
 	Bookings   bookingTable    `json:"bookings,omitzero"`
 	Access     accessTable     `json:"access,omitzero"`
+	// Restored is when a backup was last restored.
+	Restored time.Time `json:"restored,omitzero"`
 }
 
 // Superseded is closed when there is a later view.
