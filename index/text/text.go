@@ -11,6 +11,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/blevesearch/bleve/v2"
@@ -31,6 +32,9 @@ const (
 
 // Index is a text index on disk. Search is safe for any goroutine; Put and Flush are for one.
 type Index struct {
+	dir      string
+	verified atomic.Pointer[map[string]os.FileInfo] // the segments that were last found whole, by path
+
 	bleve   bleve.Index
 	batch   *bleve.Batch
 	batched int // bytes of text
@@ -56,7 +60,7 @@ func Create(dir string) (*Index, error) {
 		return nil, fmt.Errorf("creating the text index: %w", err)
 	}
 	return &Index{
-		bleve: b, batch: b.NewBatch(), seed: maphash.MakeSeed(),
+		dir: dir, bleve: b, batch: b.NewBatch(), seed: maphash.MakeSeed(),
 		indexed: map[string]map[uint64]indexedTarget{}, lists: map[listName]indexedList{},
 	}, nil
 }

@@ -104,6 +104,12 @@ func (f *textFollower) update(ctx context.Context, view *catalog.View) (err erro
 	if f.index != nil && f.distrusted.Load() == f.index {
 		f.discard()
 	}
+	if f.index != nil {
+		if err := f.index.Verify(); err != nil {
+			f.log.Warn("the text index is damaged, and will be made anew", "error", err)
+			f.discard()
+		}
+	}
 	if f.index == nil {
 		if f.index, err = text.Create(f.dir); err != nil {
 			return err
@@ -146,7 +152,7 @@ func (f *textFollower) await(ctx context.Context, needed, hoped uint64) (*textSt
 	patience := time.After(textPatience)
 	for {
 		state := f.state.Load()
-		if state.index != nil && state.revision >= max(needed, hoped) {
+		if state.index != nil && state.revision >= max(needed, hoped) && state.index.Verify() == nil {
 			return state, nil
 		}
 		f.nudge()
