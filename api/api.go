@@ -80,13 +80,14 @@ var routes = slices.Concat([]route{
 
 type server struct {
 	Config
-	limiter *limiter
-	meters  *meters
+	limiter   *limiter
+	meters    *meters
+	shutdowns shutdowns
 }
 
 // New returns the handler of the whole API.
 func New(config Config) http.Handler {
-	s := &server{config, newLimiter(config), newMeters(config)}
+	s := &server{Config: config, limiter: newLimiter(config), meters: newMeters(config)}
 	router := mux.NewRouter().UseEncodedPath().SkipClean(true) // names may hold slashes and dots
 	for i := range routes {
 		r := &routes[i]

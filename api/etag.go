@@ -15,6 +15,7 @@ import (
 	"github.com/gluedex/gluedex/glue"
 	"github.com/gluedex/gluedex/internal/catalog"
 	"github.com/gluedex/gluedex/internal/release"
+	"github.com/gluedex/gluedex/query"
 )
 
 // An ETag is a hash of what a reply says, since the revision alone would miss a downtime
@@ -65,7 +66,7 @@ func (r *targetsReply) tag() uint64 {
 
 // downtimePhase is a number that changes when a downtime of the target begins or ends, and not in between.
 func downtimePhase(t *glue.Target, now time.Time) (phase uint64) {
-	if left := nextDowntimeField.Value(t, now.Truncate(time.Second)); left.Int() > 0 {
+	if left := nextDowntimeField.Value(t, now.Truncate(time.Second)); left.Kind() != query.Undefined {
 		phase = uint64(now.Unix()+left.Int()) << 1
 	}
 	if t.InDowntime(now) {

@@ -30,10 +30,14 @@ type Query struct {
 
 // Targets lists targets.
 func (c *Client) Targets(ctx context.Context, q Query) (*wire.Targets, error) {
-	return fetch[wire.Targets](ctx, c, c.read(http.MethodGet, "/v1/targets", url.Values{
+	return fetch[wire.Targets](ctx, c, c.listTargets(q))
+}
+
+func (c *Client) listTargets(q Query) request {
+	return c.read(http.MethodGet, "/v1/targets", url.Values{
 		"where": {q.Where}, "rank": {q.Rank}, "vo": {q.VO}, "distinct": {q.Distinct}, "cursor": {q.Cursor},
 		"limit": optional(q.Limit), "fields": {strings.Join(q.Fields, ",")},
-	}, nil))
+	}, nil)
 }
 
 // Match returns the targets that would take a job now, best first.

@@ -32,11 +32,17 @@ func (d *draft) serveQueues(name string, old, s *Source) {
 		}
 		slices.SortFunc(claims, func(a, b string) int { return comparePrecedence(d.next.Source(a), d.next.Source(b), key) })
 
+		var served []glue.Target
+		if len(before) > 0 && before[0] == name {
+			served = old.queues[key]
+		} else if len(before) > 0 {
+			served = d.next.Source(before[0]).queues[key]
+		}
 		if d.claims[key] = claims; len(claims) == 0 {
 			delete(d.claims, key)
-			d.index.Put(key, nil)
+			d.serve(key, "", served, nil)
 		} else if claims[0] == name || before[0] != claims[0] {
-			d.index.Put(key, d.next.Source(claims[0]).queues[key])
+			d.serve(key, claims[0], served, d.next.Source(claims[0]).queues[key])
 		}
 
 		if max(len(before), len(claims)) < 2 || slices.Equal(before, claims) {
@@ -51,6 +57,11 @@ func (d *draft) serveQueues(name string, old, s *Source) {
 		}
 	}
 	d.next.contests = contests
+}
+
+func (d *draft) serve(queue, source string, before, after []glue.Target) {
+	d.index.Put(queue, after)
+	d.noteServed(queue, source, before, after)
 }
 
 // comparePrecedence orders the sources of one queue: fresh before stale, a

@@ -48,22 +48,19 @@ func (v *View) orRestored(start time.Time) time.Time {
 func (*Lapse) kind() string { return "lapse" }
 
 func (l *Lapse) apply(d *draft, now time.Time) (any, error) {
-	changed := false
+	revision := d.next.Revision + 1 // if anything changes
 	for _, silent := range l.Stale {
 		if old := d.next.Source(silent.Source); old != nil && old.Revision == silent.Revision && !old.Stale {
 			s := *old
-			s.Stale, s.staleSince, changed = true, now, true
+			s.Stale, s.staleSince, d.next.Revision = true, now, revision
 			d.setSource(s.Name, &s)
 		}
 	}
 	for _, silent := range l.Expired {
 		if old := d.next.Source(silent.Source); old != nil && old.Revision == silent.Revision {
-			changed = true
+			d.next.Revision = revision
 			d.setSource(old.Name, nil)
 		}
-	}
-	if changed {
-		d.next.Revision++
 	}
 	return nil, nil
 }

@@ -91,8 +91,9 @@ func (*Polled) kind() string { return "polled" }
 func (c *Polled) apply(d *draft, now time.Time) (any, error) {
 	old := d.next.Pull(c.Name)
 	if old == nil { // it was removed while the poll ran
-		if d.dropPulled(c.Name, c.Revision) {
+		if d.isAsPulled(c.Name, c.Revision) {
 			d.next.Revision++
+			d.setSource(c.Name, nil)
 		}
 		return nil, nil
 	}
@@ -140,8 +141,8 @@ func (d *draft) setRegistry(table registryTable) {
 	table.Pulls = d.resolvePulls(table)
 	d.next.tables.Registry = table
 	for _, p := range before.Pulls() {
-		if d.next.Pull(p.Name) == nil {
-			d.dropPulled(p.Name, p.Revision)
+		if d.next.Pull(p.Name) == nil && d.isAsPulled(p.Name, p.Revision) {
+			d.setSource(p.Name, nil)
 		}
 	}
 	sameHidden := maps.Equal(before.hiddenSites(), d.next.hiddenSites())
@@ -178,14 +179,10 @@ func (d *draft) resolvePulls(table registryTable) []*Pull {
 	return slices.SortedFunc(maps.Values(byName), func(a, b *Pull) int { return strings.Compare(a.Name, b.Name) })
 }
 
-// dropPulled removes a source, unless somebody has pushed it since a poll did.
-func (d *draft) dropPulled(name string, revision uint64) bool {
+// isAsPulled reports whether there is a source that nobody has pushed since a poll did.
+func (d *draft) isAsPulled(name string, revision uint64) bool {
 	s := d.next.Source(name)
-	if s == nil || s.Revision != revision {
-		return false
-	}
-	d.setSource(name, nil)
-	return true
+	return s != nil && s.Revision == revision
 }
 
 // registered is a [Pull] or a [List].

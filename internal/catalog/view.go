@@ -23,6 +23,7 @@ type View struct {
 
 	sources    []*Source           // by name
 	contests   map[string][]string // the claims on queues that have several
+	journal    journal
 	tables     tables
 	recent     []remembered
 	superseded chan struct{}

@@ -1,0 +1,295 @@
+package api_test
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/gluedex/gluedex/client"
+	"github.com/gluedex/gluedex/client/wire"
+	"github.com/gluedex/gluedex/internal/examplegrid"
+	"github.com/gluedex/gluedex/internal/server"
+	"github.com/gluedex/gluedex/internal/server/servertest"
+)
+
+// replica is a broker's own copy of some targets.
+type replica struct {
+	client.Watch
+	mu       sync.Mutex
+	targets  map[string]wire.Target
+	revision uint64
+	resets   int
+}
+
+// put leaves out what only tells the time.
+func put(into map[string]wire.Target, targets []wire.Target) {
+	for _, target := range targets {
+		delete(target, "age_s")
+		delete(target, "next_downtime_s")
+		into[target.Text("id")] = target
+	}
+}
+
+func (r *replica) query(limit int) client.Query {
+	q := client.Query{Where: r.Where, VO: r.VO, Limit: &limit}
+	if r.Fields != nil {
+		q.Fields = append([]string{"id"}, r.Fields...)
+	}
+	return q
+}
+
+func (r *replica) follow(t *testing.T, c *client.Client) {
+	var running sync.WaitGroup
+	t.Cleanup(running.Wait)
+	running.Go(func() {
+		for update, err := range c.Watch(t.Context(), r.Watch) {
+			if err != nil {
+				if t.Context().Err() == nil {
+					t.Errorf("the watch ended: %v", err)
+				}
+				return
+			}
+			r.mu.Lock()
+			if r.revision = update.Revision; update.Reset {
+				r.targets, r.resets = map[string]wire.Target{}, r.resets+1
+			}
+			put(r.targets, update.Targets)
+			for _, id := range update.Removed {
+				delete(r.targets, id)
+			}
+			r.mu.Unlock()
+		}
+	})
+}
+
+// converge waits until the copy is what a read gives.
+func (r *replica) converge(t *testing.T, c *client.Client, after string) {
+	t.Helper()
+	servertest.Eventually(t, fmt.Sprintf("the copy of %q is right after %s", r.Where, after), func() bool {
+		got, err := c.Targets(t.Context(), r.query(10000))
+		if err != nil {
+			return false
+		}
+		want := map[string]wire.Target{}
+		put(want, got.Targets)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		return r.revision == got.Revision && reflect.DeepEqual(r.targets, want)
+	})
+}
+
+// history makes random changes to a small grid, in which sources often publish the same site.
+type history struct {
+	*rand.Rand
+	c        *client.Client
+	override string
+}
+
+func (h *history) step(t *testing.T) (what string) {
+	ctx, source, site := t.Context(), fmt.Sprint("s", h.IntN(4)), examplegrid.NewSite(h.IntN(3), h.IntN(3))
+	var err error
+	switch kind := h.IntN(10); {
+	case kind < 4:
+		what = "a push"
+		_, err = h.c.Push(ctx, source, bytes.NewReader(site.LDIF()))
+	case kind == 4:
+		what = "a delete"
+		_, err = h.c.Delete(ctx, source)
+	case kind == 5:
+		what = "a downtime"
+		start := time.Now().Add(time.Duration(h.IntN(3)-1) * time.Second)
+		_, err = h.c.Push(ctx, "down", outageLDIF("down", start, start.Add(2*time.Second)))
+	case kind == 6:
+		what = "a benchmark"
+		result := fmt.Sprintf(`{"name": "hpl", "value": %d, "unit": "GFLOP/s"}`, 1000+h.IntN(100))
+		_, err = h.c.PushBenchmarks(ctx, strings.NewReader(result), client.BenchmarkOptions{Hardware: client.Hardware{Site: site.Name}})
+	case h.override != "":
+		what = "the end of an override"
+		_, err = h.c.RemoveOverride(ctx, h.override)
+		h.override = ""
+	default:
+		what = "an override"
+		request := wire.OverrideRequest{Where: fmt.Sprintf("site == %q", site.Name), Reason: "test", Hide: h.IntN(2) == 0}
+		if !request.Hide {
+			request.Set = map[string]any{"free_slots": 0, "vos": []string{"atlas"}}
+		}
+		var added *wire.OverrideReply
+		if added, err = h.c.AddOverride(ctx, request); err == nil {
+			h.override = added.ID
+		}
+	}
+	if refused, ok := err.(*wire.Error); err != nil && (!ok || refused.Status >= http.StatusInternalServerError) { //nolint:errorlint // the source may not be there
+		t.Fatalf("%s: %v", what, err)
+	}
+	return what
+}
+
+func clientOf(t *testing.T, nodes []*servertest.Server) *client.Client {
+	c, err := client.New(nodes[0].URL(), nodes[1].URL(), nodes[2].URL())
+	if err != nil {
+		t.Fatal(err)
+	}
+	c.Patience = time.Minute
+	return c
+}
+
+func TestCopiesConvergeThroughARandomHistory(t *testing.T) {
+	t.Parallel()
+	nodes := servertest.StartCluster(t, server.Config{})
+	c := clientOf(t, nodes)
+	h := &history{Rand: rand.New(rand.NewPCG(1, 1)), c: c}
+	replicas := []*replica{{}, {Watch: client.Watch{Where: "free_slots > 0 || in_downtime", Fields: []string{"source", "free_slots", "bench.hpl"}}}}
+	for _, r := range replicas {
+		r.follow(t, clientOf(t, nodes))
+	}
+	steps := func(n int) {
+		for range n {
+			what := h.step(t)
+			for _, r := range replicas {
+				r.converge(t, c, what)
+			}
+		}
+	}
+	steps(20)
+
+	// One more starts from a paged read, during which the grid changes.
+	nodes[1].PushExamples(t, 3)
+	paged := &replica{Watch: client.Watch{VO: "atlas", Fields: []string{"source", "waiting_jobs", "tags"}}, targets: map[string]wire.Target{}}
+	for page, err := range c.TargetPages(t.Context(), paged.query(2)) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		if put(paged.targets, page.Targets); paged.Since == 0 {
+			paged.Since = page.Revision
+		}
+		h.step(t)
+	}
+	paged.follow(t, clientOf(t, nodes))
+	replicas = append(replicas, paged)
+	steps(10)
+
+	nodes[0].Stop() // the one that all watch
+	steps(15)
+	if paged.mu.Lock(); paged.resets > 0 {
+		t.Error("a watch began anew where it could have resumed")
+	}
+	paged.mu.Unlock()
+}
+
+func TestCopyFollowsThePassingOfTime(t *testing.T) {
+	t.Parallel()
+	var config server.Config
+	config.StaleAfter, config.ExpireAfter = time.Second, time.Hour
+	for name, s := range map[string]*servertest.Server{"stale": servertest.Start(t, config), "in_downtime": servertest.Start(t, server.Config{})} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := &replica{Watch: client.Watch{Where: "!" + name}}
+			r.follow(t, s.Client)
+			if _, err := s.Client.Push(t.Context(), "soon", outageLDIF("soon", time.Now().Add(2*time.Second), time.Now().Add(time.Hour))); err != nil {
+				t.Fatal(err)
+			}
+			r.converge(t, s.Client, "the push")
+			servertest.Eventually(t, "the target is out", func() bool {
+				got, err := s.Client.Targets(t.Context(), r.query(0))
+				return err == nil && got.Total == 0
+			})
+			r.converge(t, s.Client, "the wait")
+		})
+	}
+}
+
+type event struct {
+	name, id string
+	wire.Update
+}
+
+// openWatch returns a function that reads the next event as a browser would, or false at the stream's end.
+func openWatch(t *testing.T, s *servertest.Server, query, lastID string) func() (event, bool) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	t.Cleanup(cancel)
+	req, _ := http.NewRequestWithContext(ctx, http.MethodGet, s.URL()+"/v1/watch?"+query, nil)
+	req.Header.Set("Last-Event-ID", lastID)
+	resp, err := http.DefaultClient.Do(req) //nolint:bodyclose // with its context
+	if err != nil || resp.Header.Get("Content-Type") != "text/event-stream" {
+		t.Fatalf("%v, %v", resp, err)
+	}
+	lines := bufio.NewReader(resp.Body)
+	return func() (e event, ok bool) {
+		for {
+			line, err := lines.ReadString('\n')
+			if err == io.EOF {
+				return e, false
+			}
+			field, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ": ")
+			switch {
+			case err != nil || strings.Contains(line, "\r"):
+				t.Fatalf("%q, %v", line, err)
+			case field == "event":
+				e.name = value
+			case field == "id":
+				e.id = value
+			case field == "data" && json.Unmarshal([]byte(value), &e.Update) == nil:
+			case line == "\n" && e.name != "":
+				return e, true
+			case field != "":
+				t.Fatalf("the stream has the line %q", line)
+			}
+		}
+	}
+}
+
+func TestEventsCarryOnlyWhatChanged(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t, server.Config{})
+	s.PushExamples(t, 8)
+	whole := openWatch(t, s, "since=8", "999") // the header wins, and is of another cluster
+	if e, _ := whole(); e.name != "reset" || !e.Reset || !e.More || e.id != "0" {
+		t.Errorf("a long reset begins with %s, id %q, more %v", e.name, e.id, e.More)
+	}
+	next := openWatch(t, s, "since=7&fields="+url.QueryEscape("site,tags"), "")
+	expect := func(id string, site int) event {
+		t.Helper()
+		e, _ := next()
+		other := func(target wire.Target) bool { return target.Text("site") != examplegrid.NewSite(site, 0).Name }
+		if e.name != "change" || e.id != id || len(e.Targets) == 0 || slices.ContainsFunc(e.Targets, other) {
+			t.Fatalf("got %+v, want the targets of site %d at %s", e, site, id)
+		}
+		return e
+	}
+	expect("8", 7)
+
+	const forged = "x\r\n\r\nevent: reset\ndata: {}\n\n\u2028"
+	last := examplegrid.NewSite(7, 1)
+	if _, err := s.Client.Push(t.Context(), last.Name, bytes.NewReader(last.LDIF())); err != nil {
+		t.Fatal(err)
+	}
+	if e, _ := next(); e.id != "9" || len(e.Targets)+len(e.Removed) > 0 {
+		t.Errorf("a push that changes none of the fields gave %+v", e)
+	}
+	ldif := "dn: GlueCEUniqueID=ce.example.org/q,o=grid\nGlueCEName:: " + base64.StdEncoding.EncodeToString([]byte(forged+"x")) + "\n"
+	if _, err := s.Client.Push(t.Context(), "forger", strings.NewReader(ldif)); err != nil {
+		t.Fatal(err)
+	}
+	if e, _ := openWatch(t, s, "fields=queue", "9")(); len(e.Targets) != 1 || e.Targets[0].Text("queue") != forged+"x" {
+		t.Errorf("a queue named %q gave %+v", forged, e)
+	}
+
+	s.Stop() // which would cut the stream off, and not end it, if it had to wait
+	for more := true; more; {
+		_, more = next()
+	}
+}

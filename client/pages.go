@@ -1,0 +1,62 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"iter"
+	"net/http"
+	"strconv"
+
+	"github.com/gluedex/gluedex/client/wire"
+)
+
+// pages yields the replies to a read, one after the other, and stops at the first error.
+// No page is older than the one before, so a watch can take over from the first.
+func pages[T any](ctx context.Context, c *Client, first func() request, mark func(*T) (revision uint64, next string)) iter.Seq2[*T, error] {
+	return func(yield func(*T, error) bool) {
+		for r := first(); ; {
+			page, err := fetch[T](ctx, c, r)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			revision, next := mark(page)
+			if !yield(page, nil) || next == "" {
+				return
+			}
+			r.params.Set("cursor", next)
+			r.params.Set("min_revision", strconv.FormatUint(max(revision, c.revision.Load()), 10))
+		}
+	}
+}
+
+func markOfTargets(p *wire.Targets) (uint64, string) { return p.Revision, p.Next }
+
+// TargetPages yields all that [Client.Targets] finds, with Limit targets in a page. A target that does not
+// change in the meantime is in exactly one. To keep them current, watch from the Revision of the first page.
+func (c *Client) TargetPages(ctx context.Context, q Query) iter.Seq2[*wire.Targets, error] {
+	return pages(ctx, c, func() request { return c.listTargets(q) }, markOfTargets)
+}
+
+// MatchPages is [Client.TargetPages] for a match. Under a policy that cannot
+// be paged, an error follows the first page, unless that has all the targets.
+func (c *Client) MatchPages(ctx context.Context, m wire.Match) iter.Seq2[*wire.Targets, error] {
+	return func(yield func(*wire.Targets, error) bool) {
+		body, err := json.Marshal(m)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		isFirst := m.Cursor == ""
+		for page, err := range pages(ctx, c, func() request { return c.read(http.MethodPost, "/v1/match", nil, body) }, markOfTargets) {
+			if !yield(page, err) || err != nil {
+				return
+			}
+			if n := len(page.Targets); isFirst && page.Next == "" && n > 0 && n < page.Total {
+				yield(nil, fmt.Errorf("the match's policy cannot be paged; ask for its %d targets with a larger limit", page.Total))
+			}
+			isFirst = false
+		}
+	}
+}
