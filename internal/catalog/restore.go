@@ -21,6 +21,7 @@ var restoreChanges = []changeKind{kindOf[Restore](restoreVersion)}
 // and the backup have had, and every source and registration takes it. So no difference,
 // heartbeat, lapse or poll that was meant for an earlier state fits this one.
 type Restore struct {
+	authored
 	// Taken is when the backup was made.
 	Taken time.Time `json:"taken"`
 
@@ -79,6 +80,7 @@ func (r *Restore) draftAfter(present *View, now time.Time) (d *draft, err error)
 	t := &s.head.Tables
 	t.Version, t.Members, t.Restored = present.tables.Version, present.tables.Members, now
 	t.Benchmarks.LastID = max(t.Benchmarks.LastID, present.tables.Benchmarks.LastID) // an ID never names two results
+	t.Access = restoredAccess(t.Access, present.Access(), r.by)
 	return s.draft(), nil
 }
 
@@ -96,6 +98,9 @@ func (s *snapshot) renumber(revision uint64) {
 	}
 	for _, list := range s.head.Tables.Registry.Lists {
 		list.Since = revision
+	}
+	if access := &s.head.Tables.Access; access.Rebound != 0 {
+		access.Rebound = revision + 1 // any source may be older than its binding
 	}
 	s.head.Revision = revision
 }
