@@ -35,8 +35,6 @@ const (
 	membersVersion = 2
 	// changeWait covers an election, a handover and the probes of silent members.
 	changeWait = 30 * time.Second
-	// announceWait lets members that have only just started say which release they run.
-	announceWait = 2 * time.Second
 )
 
 var (
