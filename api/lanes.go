@@ -3,6 +3,7 @@ package api
 import (
 	"math"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/gluedex/gluedex/internal/limits"
@@ -56,7 +57,7 @@ func (l *lanes) all() []*lane {
 // of returns the lane of a route, or nil for a probe, which never waits.
 func (l *lanes) of(r *route) *lane {
 	switch {
-	case r.path == "/metrics", r.path == "/v1/cluster":
+	case r.path == "/metrics", r.access == reads && strings.HasPrefix(r.path, "/v1/cluster"):
 		return &l.status
 	case r.access == probes:
 		return nil

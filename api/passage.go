@@ -20,6 +20,10 @@ const (
 	minBodyPace = 1 << 10
 	// longDigits in a Content-Length make a reply long.
 	longDigits = 6
+	// pieceBytes is the least of a long reply that is sent in one turn. gzip writes a few hundred bytes at a time.
+	pieceBytes = 8 << 10
+	// gzipRatio is about how many bytes of entries one byte of gzip stands for.
+	gzipRatio = 20
 )
 
 // passage is a request on its way through a lane. It stands between the handler
@@ -40,6 +44,7 @@ type passage struct {
 	stopwatch *stopwatch    // or nil
 
 	begun, isLong bool
+	piece         []byte // of a long reply, not yet sent
 	// refused, if set, replaces the handler's reply or cuts it off.
 	refused error
 }
@@ -60,10 +65,13 @@ func (s *server) pass(c *call, lane *lane, key limits.Key) error {
 	p := passages.Get().(*passage)
 	*p = passage{ResponseWriter: c.w, limiter: l, call: c, lane: lane, key: key, turn: turn, working: time.Now()}
 	defer p.end()
-	if c.w = p; c.route.path == "/v1/entries" && c.text("filter") != "" {
+	if c.w = p; c.text("filter") != "" {
 		p.stopwatch = startStopwatch(c)
 	}
 	err := c.route.handle(s, c)
+	if len(p.piece) > 0 {
+		_, _ = p.send(p.piece) // there is nobody to tell if it fails
+	}
 	switch {
 	case p.refused == nil:
 		return err
@@ -151,7 +159,20 @@ func (p *passage) WriteHeader(status int) {
 
 // Write sends a piece of the reply. Long replies take turns, piece by piece, with all other reads.
 func (p *passage) Write(data []byte) (int, error) {
-	if p.WriteHeader(http.StatusOK); p.refused == nil {
+	p.WriteHeader(http.StatusOK)
+	if !p.isLong || len(p.piece) == 0 && len(data) >= pieceBytes {
+		return p.send(data)
+	}
+	if p.piece = append(p.piece, data...); len(p.piece) < pieceBytes {
+		return len(data), nil
+	}
+	_, err := p.send(p.piece)
+	p.piece = p.piece[:0]
+	return len(data), err
+}
+
+func (p *passage) send(data []byte) (int, error) {
+	if p.refused == nil {
 		p.refused = p.stopwatch.pause()
 	}
 	if p.refused != nil {
@@ -162,7 +183,11 @@ func (p *passage) Write(data []byte) (int, error) {
 	if err == nil && p.isLong {
 		err = p.turn.Insist(p.call.r.Context())
 	}
-	p.stopwatch.resume(n)
+	if p.stopwatch != nil && p.Header()["Content-Encoding"] != nil {
+		p.stopwatch.resume(n * gzipRatio)
+	} else {
+		p.stopwatch.resume(n)
+	}
 	return n, err
 }
 

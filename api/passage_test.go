@@ -156,13 +156,13 @@ func TestFilterThatRunsOutOfTimeGivesNoPartialAnswer(t *testing.T) {
 			t.Errorf("before the reply began: %v, and %q", err, w.Body)
 		}
 		w, _ = timedRead(s, func(_ *server, c *call) error {
-			fmt.Fprint(c.w, "[")
+			fmt.Fprintf(c.w, "[%*s", pieceBytes, "")
 			<-c.r.Context().Done()
 			fmt.Fprint(c.w, "]")
 			return nil
 		})
-		if w.Body.String() != "[" {
-			t.Errorf("after the reply began: %q", w.Body)
+		if got := strings.TrimSpace(w.Body.String()); got != "[" {
+			t.Errorf("after the reply began: %q", got)
 		}
 		_, err = timedRead(s, func(_ *server, c *call) error {
 			for range 100 {
