@@ -35,12 +35,13 @@ type limiter struct {
 	metrics *metrics.Registry
 	slow    *limits.Rate
 	long    *limits.Gate
+	streams watchLimits
 }
 
 func newLimiter(config Config) *limiter {
 	l := &limiter{
 		config: config.Limits.WithDefaults(), node: config.Node, metrics: config.Metrics,
-		slow: limits.NewRate(slowMilliseconds, slowBurst), long: limits.NewGate(longReplies),
+		slow: limits.NewRate(slowMilliseconds, slowBurst), long: limits.NewGate(longReplies), streams: newWatchLimits(),
 	}
 	l.lanes = newLanes(l.config)
 	for _, lane := range l.all() {

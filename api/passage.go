@@ -60,6 +60,9 @@ func (s *server) pass(c *call, lane *lane, key limits.Key) error {
 	}
 	if lane.silence == 0 { // it has no body, and keeps its slot to the end
 		defer turn.End()
+		if lane == &l.watch {
+			l.streams.apply(c, key)
+		}
 		return c.route.handle(s, c)
 	}
 	p := passages.Get().(*passage)

@@ -93,6 +93,11 @@ func fieldExpr(name string) *query.Expr {
 
 // List returns the targets that pass the requirements, whether or not they take jobs now.
 func List(ctx context.Context, grid Grid, r Request) (Answer, error) {
+	turn, err := r.awaitTurn(ctx)
+	if err != nil {
+		return Answer{}, err
+	}
+	defer turn.End()
 	q, err := r.query(grid, "where")
 	if err != nil {
 		return Answer{}, err

@@ -1,11 +1,13 @@
 package broker
 
 import (
+	"context"
 	"strings"
 	"time"
 
 	"github.com/gluedex/gluedex/glue"
 	"github.com/gluedex/gluedex/index"
+	"github.com/gluedex/gluedex/internal/limits"
 	"github.com/gluedex/gluedex/internal/refusal"
 	"github.com/gluedex/gluedex/query"
 )
@@ -52,6 +54,18 @@ func limitCost(grid Grid, q *index.Query) error {
 		q.Deadline = sooner
 	}
 	return nil
+}
+
+// awaitTurn has a stream of changes wait for a slot, which other requests have already. The wait is not the query's fault.
+func (r *Request) awaitTurn(ctx context.Context) (limits.Turn, error) {
+	turn, waited, err := limits.TurnOf(ctx)
+	if err != nil {
+		return turn, refusal.Unavailable.Errorf("this node has too many costly streams in progress; try again, or ask another node")
+	}
+	if !r.Deadline.IsZero() {
+		r.Deadline = r.Deadline.Add(waited)
+	}
+	return turn, nil
 }
 
 // survey is what the shape of expressions says of their cost.
