@@ -29,7 +29,7 @@ type credentials struct {
 	longLived bool
 }
 
-func (c *credentials) add(flags *pflag.FlagSet) {
+func (c *credentials) addCredentialFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.tokenFile, "token-file", "", "the `file` that holds a token (default $GLUEDEX_TOKEN_FILE)")
 	flags.StringVar(&c.token, "token", "", "the `token` itself, which other users can see in the list of processes (default $GLUEDEX_TOKEN, which they cannot)")
 	flags.StringVar(&c.ca, "ca", "", "a `folder` or PEM file of CAs to trust beside the system's (default $GLUEDEX_CA, $X509_CERT_DIR, or "+fetch.GridCAFolder+")")

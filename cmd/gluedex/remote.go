@@ -22,7 +22,7 @@ type remote struct {
 func (r *remote) addFlags(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVarP(&r.servers, "server", "s", nil,
 		"`URLs` of the nodes, separated by commas and tried in turn (default $GLUEDEX_SERVER, or http://"+defaultAddress+")")
-	r.credentials.add(cmd.Flags())
+	r.addCredentialFlags(cmd.Flags())
 }
 
 func (r *remote) addReadFlags(cmd *cobra.Command) {

@@ -31,16 +31,16 @@ func NewCA(name string, life time.Duration) (*Identity, error) {
 	})
 }
 
-// IssueNode makes a certificate for both ends of a connection, which does not outlive its CA.
+// IssueNode has a CA make a certificate for both ends of a connection, which does not outlive the CA.
 // Each host is a DNS name or an IP address.
-func (ca *Identity) IssueNode(name string, hosts []string, life time.Duration) (*Identity, error) {
+func (id *Identity) IssueNode(name string, hosts []string, life time.Duration) (*Identity, error) {
 	now := time.Now()
-	if err := checkDates(ca.Certificate, now, 0); err != nil {
+	if err := checkDates(id.Certificate, now, 0); err != nil {
 		return nil, err
 	}
 	template := &x509.Certificate{
 		Subject: pkix.Name{CommonName: name}, BasicConstraintsValid: true,
-		NotBefore: now.Add(-backdating), NotAfter: now.Add(min(life, ca.Certificate.NotAfter.Sub(now))),
+		NotBefore: now.Add(-backdating), NotAfter: now.Add(min(life, id.Certificate.NotAfter.Sub(now))),
 		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
 	}
 	for _, host := range hosts {
@@ -50,7 +50,7 @@ func (ca *Identity) IssueNode(name string, hosts []string, life time.Duration) (
 			template.DNSNames = append(template.DNSNames, host)
 		}
 	}
-	return Sign(ca, template)
+	return Sign(id, template)
 }
 
 // Sign makes a key and a certificate for it. With no issuer, the certificate signs itself.

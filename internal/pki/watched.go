@@ -45,14 +45,25 @@ func watch[T any](log *slog.Logger, read func() (*T, error), paths ...string) (*
 	return w, nil
 }
 
-// get returns the last value that could be read. Of several callers, one looks and the others go on.
+// get returns the last value that could be read. Of several callers one looks, and the
+// others go on, unless the last look is long past, as it is after a quiet spell.
 func (w *watched[T]) get() *T {
-	if time.Since(w.opened) >= time.Duration(w.due.Load()) && w.looking.TryLock() {
-		defer w.looking.Unlock()
+	switch late := w.lateness(); {
+	case late > CheckInterval:
+		w.looking.Lock()
+	case late < 0 || !w.looking.TryLock():
+		return w.value.Load()
+	}
+	defer w.looking.Unlock()
+	if w.lateness() >= 0 {
 		w.look()
 		w.due.Store(int64(time.Since(w.opened) + CheckInterval))
 	}
 	return w.value.Load()
+}
+
+func (w *watched[T]) lateness() time.Duration {
+	return time.Since(w.opened) - time.Duration(w.due.Load())
 }
 
 func (w *watched[T]) look() {

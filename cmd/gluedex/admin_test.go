@@ -1,0 +1,155 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/gluedex/gluedex/internal/examplegrid"
+	"github.com/gluedex/gluedex/internal/founding"
+	"github.com/gluedex/gluedex/internal/pki"
+	"github.com/gluedex/gluedex/internal/server/servertest"
+	"github.com/gluedex/gluedex/internal/shared"
+)
+
+// freePorts returns the first of a row of free ports.
+func freePorts(t *testing.T, n int) int {
+	t.Helper()
+	for {
+		first, free := shared.FreePort(t), 0
+		for port := first; port < first+n; port++ {
+			if l, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil && l.Close() == nil {
+				free++
+			}
+		}
+		if free == n {
+			return first
+		}
+	}
+}
+
+// The guide's sh blocks run in one shell as they stand, but for the ports.
+func TestGuideForAdmins(t *testing.T) {
+	t.Parallel()
+	shared.Program(t, "curl")
+	guide, err := os.ReadFile(filepath.Join(shared.Root(t), "docs", "admin.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var script strings.Builder
+	for _, block := range regexp.MustCompile("(?ms)^```sh\n(.*?)^```$").FindAllSubmatch(guide, -1) {
+		script.Write(block[1])
+	}
+	port := freePorts(t, 8)
+	moved := strings.NewReplacer(
+		"gluedex init cluster\n", fmt.Sprintf("gluedex init cluster --http-port %d --raft-port %d\n", port, port+4),
+		":2180", fmt.Sprint(":", port), ":2183", fmt.Sprint(":", port+3), ":2193", fmt.Sprint(":", port+7),
+	).Replace(script.String())
+
+	self, bin := program(t), t.TempDir()
+	if err := os.Symlink(self.Path, filepath.Join(bin, "gluedex")); err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	defer cancel()
+	// The nodes are in the shell's own process group, and end with it.
+	cmd := exec.CommandContext(ctx, shared.Program(t, "sh"), "-euc", "trap 'trap \"\" TERM; kill 0; wait' EXIT\n"+moved)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.Dir, cmd.Env = t.TempDir(), self.Env
+	cmd.Env = append(cmd.Env, "PATH="+bin+":"+os.Getenv("PATH"), "XDG_CACHE_HOME="+bin, "no_proxy=*")
+	finish(t, cmd).expect(t, 0, "first-admin", `"host":"ce.alpha.example.org"`, `"status":401`, "ALPHA is refused as BETA")
+}
+
+// startFounded runs a cluster that init wrote, and returns the flags that reach it as its admin.
+func startFounded(t *testing.T, dir string) (cluster []*process, admin remote) {
+	t.Helper()
+	port := freePorts(t, 6)
+	gluedex(t, "init", dir, "--http-port", strconv.Itoa(port), "--raft-port", strconv.Itoa(port+3)).expect(t, 0)
+	folder, err := founding.Open(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	admin.ca, admin.tokenFile, admin.longLived = folder.Path("ca.pem"), folder.Path("admin.token"), true
+	for _, n := range folder.Nodes {
+		cluster = append(cluster, startServer(t, "--config", folder.Path(n.Name, founding.ConfigFile), "--http", fmt.Sprint("127.0.0.1:", n.HTTPPort)))
+		admin.servers = append(admin.servers, n.URL())
+	}
+	return cluster, admin
+}
+
+func TestTheCAIsReplacedAndEveryNodeRestartedWithNoFailedRequest(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	cluster, admin := startFounded(t, dir)
+	awaitNode := func(i int) {
+		servertest.Eventually(t, admin.servers[i]+" is ready", func() bool {
+			c, err := admin.clientOf(admin.servers[i])
+			if err != nil {
+				t.Fatal(err)
+			}
+			status, err := c.Cluster(t.Context())
+			return err == nil && status.Ready
+		})
+	}
+	for i := range cluster {
+		awaitNode(i)
+	}
+	oldCA := filepath.Join(t.TempDir(), "old.pem")
+	if err := os.Link(admin.ca, oldCA); err != nil {
+		t.Fatal(err)
+	}
+
+	ctx, stop := context.WithCancel(t.Context())
+	rounds := make(chan int, 1)
+	go func() { rounds <- writeAndRead(ctx, t, admin) }()
+	defer func() {
+		if stop(); <-rounds < 3 {
+			t.Error("hardly a request was made")
+		}
+	}()
+	for _, step := range []string{"new-ca", "renew", "drop-ca"} {
+		gluedex(t, "certs", step, dir).expect(t, 0)
+		time.Sleep(2 * pki.CheckInterval)
+	}
+	// Each node that comes back has only the new CA, and must be let in by those that have not restarted.
+	for i, p := range cluster {
+		gluedex(t, "sources", "--server", admin.servers[i], "--ca", oldCA).expect(t, 1, "unknown authority")
+		if status := p.stop(syscall.SIGTERM); status != 0 {
+			t.Errorf("a node stopped with the status %d", status)
+		}
+		p.start()
+		awaitNode(i)
+	}
+}
+
+// writeAndRead pushes and reads, starting at each node in turn, until ctx ends. It returns how often.
+func writeAndRead(ctx context.Context, t *testing.T, admin remote) (rounds int) {
+	admin.strong = true
+	for ; ctx.Err() == nil; rounds++ {
+		admin.servers = append(admin.servers[1:len(admin.servers):len(admin.servers)], admin.servers[0])
+		c, err := admin.client()
+		site := examplegrid.NewSite(0, rounds)
+		if err == nil {
+			_, err = c.Push(ctx, site.Name, bytes.NewReader(site.LDIF()))
+		}
+		if err == nil {
+			_, err = c.Source(ctx, site.Name)
+		}
+		if err != nil && ctx.Err() == nil {
+			t.Errorf("round %d: %v", rounds, err)
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+	return rounds
+}

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"crypto/tls"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/gluedex/gluedex/internal/pki/pkitest"
+)
+
+func TestCommandsPresentTheirCredentials(t *testing.T) {
+	t.Parallel()
+	ca, dir := pkitest.NewCA(t), t.TempDir()
+	s := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.URL.Path, "/moved") {
+			http.Redirect(w, r, "/v1/sources", http.StatusFound)
+			return
+		}
+		w.WriteHeader(http.StatusForbidden)
+		fmt.Fprintf(w, `{"detail": "saw [%s] and %d certificates"}`, r.Header.Get("Authorization"), len(r.TLS.PeerCertificates))
+	}))
+	s.TLS = &tls.Config{Certificates: []tls.Certificate{ca.Issue("/CN=server", "127.0.0.1").TLS()}, ClientAuth: tls.RequestClientCert}
+	s.Config.ErrorLog = log.New(io.Discard, "", 0)
+	s.StartTLS()
+	defer s.Close()
+	holder, file := ca.Issue("/CN=caller"), saved(t, dir, "token", "\uFEFFfiled\r\n")
+	for _, c := range []struct{ variables, flags, want string }{
+		{"", "", "saw [] and 0"},
+		{"GLUEDEX_CA=", "", "give the cluster's CA with --ca"},
+		{"GLUEDEX_CA=", "--ca " + ca.Dir + " --cert " + holder.CertFile + " --key " + holder.KeyFile, "saw [] and 1"},
+		{"GLUEDEX_CERT=" + holder.CertFile + " GLUEDEX_KEY=" + holder.KeyFile, "", "saw [] and 1"},
+		{"GLUEDEX_TOKEN=variable BEARER_TOKEN=wlcg", "", "[Bearer variable]"},
+		{"GLUEDEX_TOKEN=variable", "--token-file " + file, "[Bearer filed]"},
+		{"GLUEDEX_TOKEN_FILE=" + file, "--token flag", "[Bearer flag]"},
+		{"BEARER_TOKEN_FILE=" + file, "", "[Bearer filed]"},
+		{"BEARER_TOKEN_FILE=" + file + ".absent", "", "saw []"},
+		{"", "--token-file " + holder.KeyFile, "one token and nothing else"},
+		{"GLUEDEX_TOKEN=variable", "--server " + s.URL + "/moved", "302 Found"},
+		{"", "--server " + s.Listener.Addr().String(), "this port speaks TLS"},
+	} {
+		cmd := program(t, append([]string{"sources"}, strings.Fields(c.flags)...)...)
+		cmd.Env = append(append(cmd.Env, "GLUEDEX_SERVER="+s.URL, "GLUEDEX_CA="+ca.File), strings.Fields(c.variables)...)
+		finish(t, cmd).expect(t, 1, c.want)
+	}
+}
+
+// headerEcho is a transport that opens no connection, and replies with the request's headers.
+type headerEcho struct{}
+
+func (headerEcho) RoundTrip(r *http.Request) (*http.Response, error) {
+	return &http.Response{StatusCode: http.StatusOK, Header: r.Header, Body: http.NoBody}, nil
+}
+
+func TestATokenNeverCrossesTheNetworkInClear(t *testing.T) {
+	t.Parallel()
+	for url, private := range map[string]bool{
+		"https://is.example.org": true, "http://127.0.0.1:2180": true, "http://[::1]": true, "http://localhost": true,
+		"http://is.example.org": false, "http://192.0.2.1": false, "http://localhost.example.org": false,
+	} {
+		for _, ambient := range []bool{false, true} {
+			resp, err := bearer{&tokenSource{value: "secret", ambient: ambient}, headerEcho{}}.RoundTrip(httptest.NewRequest(http.MethodGet, url, nil))
+			sent := err == nil && resp.Body.Close() == nil && resp.Header.Get("Authorization") != ""
+			if sent != private || (err != nil) != (!private && !ambient) {
+				t.Errorf("%s, ambient %v: sent %v, with the error %v", url, ambient, sent, err)
+			}
+		}
+	}
+}

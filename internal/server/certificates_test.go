@@ -1,0 +1,69 @@
+package server_test
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/gluedex/gluedex/internal/node"
+	"github.com/gluedex/gluedex/internal/pki/pkitest"
+	"github.com/gluedex/gluedex/internal/server"
+	"github.com/gluedex/gluedex/internal/server/servertest"
+)
+
+// probe returns a reply whose body is closed, or an empty one if there is none.
+func probe(c *http.Client, url string) http.Response {
+	resp, err := c.Get(url)
+	if err != nil || resp.Body.Close() != nil {
+		return http.Response{}
+	}
+	return *resp
+}
+
+func TestHTTPSHasItsOwnCertificateAndFollowsIt(t *testing.T) {
+	t.Parallel()
+	private, public := pkitest.NewCA(t), pkitest.NewCA(t)
+	member, web := private.Issue("/CN=n1", "127.0.0.1"), public.Issue("/CN=web", "127.0.0.1")
+	s := servertest.Start(t, server.Config{TLS: server.TLSConfig{
+		Cert: member.CertFile, Key: member.KeyFile, CA: private.File, HTTPCert: web.CertFile, HTTPKey: web.KeyFile,
+	}})
+	if probe(public.Client(nil), s.URL()+"/healthz").StatusCode != http.StatusOK || probe(private.Client(nil), s.URL()+"/healthz").StatusCode != 0 {
+		t.Fatal("the HTTP port does not present the public certificate")
+	}
+	renewed := public.Issue("/CN=web", "127.0.0.1")
+	for from, to := range map[string]string{renewed.CertFile: web.CertFile, renewed.KeyFile: web.KeyFile} {
+		if err := os.Rename(from, to); err != nil {
+			t.Fatal(err)
+		}
+	}
+	servertest.Eventually(t, "the renewed certificate is served", func() bool {
+		resp := probe(public.Client(nil), s.URL()+"/healthz")
+		return resp.TLS != nil && resp.TLS.PeerCertificates[0].Equal(renewed.Certificate)
+	})
+}
+
+func TestAStoppingServerIsNotReadyButServes(t *testing.T) {
+	t.Parallel()
+	s, err := server.Start(server.Config{
+		Config: node.Config{Dir: t.TempDir(), Logger: slog.New(slog.DiscardHandler)}, HTTPAddress: "127.0.0.1:0", ShutdownDelay: 3 * time.Second,
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, stop := context.WithCancel(t.Context())
+	stopped := make(chan error, 1)
+	go func() { stopped <- s.Wait(ctx) }()
+	ready := func() int { return probe(http.DefaultClient, s.URL()+"/readyz").StatusCode }
+	servertest.Eventually(t, "it is ready", func() bool { return ready() == http.StatusOK })
+	stop()
+	servertest.Eventually(t, "it is not ready", func() bool { return ready() == http.StatusServiceUnavailable })
+	if resp := probe(http.DefaultClient, s.URL()+"/v1/targets"); resp.StatusCode != http.StatusOK || !resp.Close {
+		t.Errorf("a read gets %q, and closes its connection: %v", resp.Status, resp.Close)
+	}
+	if err := <-stopped; err != nil || ready() != 0 {
+		t.Errorf("the server has not stopped: %v", err)
+	}
+}
