@@ -25,6 +25,9 @@ func (s *server) putSource(c *call) error {
 		return err
 	}
 	before := s.Node.View()
+	if err := in.Confine(before); err != nil {
+		return err
+	}
 	if dryRun {
 		r := reports.OfImport(in, before.Source(name))
 		r.Revision, r.DryRun = before.Revision, true

@@ -33,6 +33,8 @@ var problemKinds = map[string]struct{ severity, fix string }{
 	"bad-entry":         {"error", "Correct the provider that prints this entry."},
 	"bad-line":          {"error", "Write the line as name: value, or send the provider's messages to standard error."},
 	"url-value":         {"error", "Put the value itself in the file."},
+	"out-of-scope":      {"error", "Take out what is not the site's own, or have an admin add the name or the domain to the source's binding."},
+	"parent-dropped":    {"error", "Correct the out-of-scope problem of the entry that it belongs to."},
 	"stray-text":        {"warning", "Send the provider's messages to standard error, and leave no blank line inside an entry."},
 	"cut-short":         {"warning", "Check that ldapsearch ran to its end."},
 	"duplicate-entry":   {"warning", "Have only one provider publish this entry."},

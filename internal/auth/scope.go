@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"iter"
 	"slices"
 	"strings"
 )
@@ -20,13 +21,14 @@ type Scope struct {
 type Registry interface {
 	// SitesOfHost returns the sites that a host is listed for.
 	SitesOfHost(host string) []string
+	ListsSite(site string) bool
 }
 
 // NewScope returns the scope of a binding, which is implied if no admin made it.
 func (t *Table) NewScope(b *Binding, implied bool, registry Registry) *Scope {
 	s := &Scope{b, implied, map[string]bool{}, map[string]bool{}, registry}
 	for _, other := range t.Bindings {
-		sameSite := slices.ContainsFunc(other.Sites, s.OwnsSite)
+		sameSite := slices.ContainsFunc(other.Sites, s.ownsSite)
 		for _, suffix := range other.Hosts {
 			if !sameSite || implied {
 				s.bound[suffix] = s.bound[suffix] || sameSite
@@ -44,12 +46,14 @@ func (t *Table) NewScope(b *Binding, implied bool, registry Registry) *Scope {
 	return s
 }
 
-// OwnsSite reports whether the source may speak for a site.
-func (s *Scope) OwnsSite(site string) bool { return HasSite(s.Sites, site) }
+func (s *Scope) ownsSite(site string) bool { return HasSite(s.Sites, site) }
 
-// IsOthersSite reports whether a name is known to be that of another site.
-func (s *Scope) IsOthersSite(site string) bool {
-	return s.otherSites[strings.ToLower(site)] && !s.OwnsSite(site)
+// Site says whether a site is the source's, and if not whether it is known to be another.
+func (s *Scope) Site(site string) (own, others bool) {
+	if s.ownsSite(site) {
+		return true, false
+	}
+	return false, s.otherSites[strings.ToLower(site)] || s.registry.ListsSite(site)
 }
 
 // Host says whether a host, in lower case, is the source's, and if not whether it
@@ -61,7 +65,7 @@ func (s *Scope) Host(host string) (own, others bool) {
 		}
 	}
 	if sites := s.registry.SitesOfHost(host); sites != nil {
-		ours := slices.ContainsFunc(sites, s.OwnsSite)
+		ours := slices.ContainsFunc(sites, s.ownsSite)
 		return ours && s.implied, !ours
 	}
 	for suffix := range suffixes(host) {
@@ -73,7 +77,7 @@ func (s *Scope) Host(host string) (own, others bool) {
 }
 
 // suffixes yields a host, and then each domain above it.
-func suffixes(host string) func(yield func(string) bool) {
+func suffixes(host string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for more := true; more && yield(host) && !isAddress(host); {
 			_, host, more = strings.Cut(host, ".")

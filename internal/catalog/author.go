@@ -18,6 +18,11 @@ type Author struct {
 	Token auth.Hash `json:"token,omitzero"`
 }
 
+// AuthorOf returns a caller as a command names it.
+func AuthorOf(c *auth.Caller) *Author {
+	return &Author{Name: c.Name, Admin: c.May(auth.Admin), Token: c.Token}
+}
+
 // authored is part of each change that depends on who made it. [Decode] fills it in.
 type authored struct{ by *Author }
 
@@ -31,8 +36,8 @@ func (by *Author) owner() string {
 	return by.Name
 }
 
-// MayTouch refuses an author who does not own a thing, such as a "run". One with no owner is for admins.
-func (by *Author) MayTouch(noun, name, owner string) error {
+// mayTouch refuses an author who does not own a thing, such as a "run". One with no owner is for admins.
+func (by *Author) mayTouch(noun, name, owner string) error {
 	switch {
 	case by == nil || by.Admin || by.Name == owner:
 		return nil
@@ -42,20 +47,19 @@ func (by *Author) MayTouch(noun, name, owner string) error {
 	return refusal.Forbidden.Errorf("the %s %.200q belongs to %s, not to %s", noun, name, owner, by.Name)
 }
 
-// The checks below pass what is not there, and leave it to the change.
-
-func (by *Author) mayTouchReservation(r *Reservation) error {
+// MayTouchReservation refuses an author who does not own it. Like the checks below, it passes what is not there.
+func (by *Author) MayTouchReservation(r *Reservation) error {
 	if r == nil {
 		return nil
 	}
-	return by.MayTouch("reservation", r.ID, r.Owner)
+	return by.mayTouch("reservation", r.ID, r.Owner)
 }
 
 func (by *Author) mayTouchAgreement(a *Agreement) error {
 	if a == nil {
 		return nil
 	}
-	return by.MayTouch("agreement", a.ID, a.Owner)
+	return by.mayTouch("agreement", a.ID, a.Owner)
 }
 
 // AgreementsRun is the run of an outcome that names only its agreement. Each caller has its own, named by [OwnAgreementsRun].
@@ -66,10 +70,10 @@ func OwnAgreementsRun(caller string) string { return AgreementsRun + "/" + calle
 
 func (by *Author) mayTouchRun(state *experience.State, name string, now time.Time, rules *experience.Learning) error {
 	if owner, reserved := strings.CutPrefix(name, OwnAgreementsRun("")); reserved {
-		return by.MayTouch("run", name, owner)
+		return by.mayTouch("run", name, owner)
 	}
 	if run, found := state.Run(name, now, rules); found {
-		return by.MayTouch("run", name, run.Owner)
+		return by.mayTouch("run", name, run.Owner)
 	}
 	return nil
 }

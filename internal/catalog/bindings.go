@@ -74,6 +74,9 @@ func (v *View) domainsOf(site string) []string {
 	return v.listed(func(l *ListedHosts) []string { return l.Domains[site] })
 }
 
+// ListsSite reports whether a list has hosts of a site.
+func (v *View) ListsSite(site string) bool { return v.domainsOf(site) != nil }
+
 // Binding returns what a source is bound to, or nil. The first of these counts: its
 // own binding, that of the list which names it, and the one that its name implies.
 func (v *View) Binding(source string) (b *auth.Binding, implied bool) {

@@ -128,7 +128,7 @@ func (f *ForgetRun) apply(d *draft, _ time.Time) (any, error) {
 	if !found {
 		return nil, refusal.NotFound.Errorf("there is no run %.200q", f.Run)
 	}
-	if err := f.by.MayTouch("run", f.Run, run.Owner); err != nil {
+	if err := f.by.mayTouch("run", f.Run, run.Owner); err != nil {
 		return nil, err
 	}
 	ledger.Runs = ledger.Runs.Without(f.Run)

@@ -172,7 +172,7 @@ func (*Confirm) kind() string { return "confirm" }
 
 func (c *Confirm) apply(d *draft, _ time.Time) (any, error) {
 	r := d.next.Reservation(c.ID)
-	switch err := c.by.mayTouchReservation(r); {
+	switch err := c.by.MayTouchReservation(r); {
 	case err != nil:
 		return nil, err
 	case r == nil:
@@ -197,7 +197,7 @@ func (*Release) kind() string { return "release" }
 
 func (c *Release) apply(d *draft, now time.Time) (any, error) {
 	r := d.next.Reservation(c.ID)
-	switch err := c.by.mayTouchReservation(r); {
+	switch err := c.by.MayTouchReservation(r); {
 	case err != nil:
 		return nil, err
 	case r == nil:

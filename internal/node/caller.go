@@ -38,7 +38,7 @@ func (e *Errand) author() *catalog.Author {
 	if e == nil {
 		return nil
 	}
-	return &catalog.Author{Name: e.Caller.Name, Admin: e.Caller.May(auth.Admin), Token: e.Caller.Token}
+	return catalog.AuthorOf(&e.Caller)
 }
 
 // own makes the ID of a write the caller's own, so that nobody can replay, or forestall, another's.

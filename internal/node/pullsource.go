@@ -92,6 +92,9 @@ func readPulled(name string, body *os.File, view *catalog.View) (*Import, error)
 		n, _ := body.ReadAt(head, 0) // it only makes the message better
 		return nil, errors.New("the reply " + whatIsWrong(strings.ToLower(string(head[:n])), err))
 	}
+	if err := in.Confine(view); err != nil {
+		return nil, err
+	}
 	for i, problem := range in.Problems {
 		switch problem.Code {
 		case "stray-text", "bad-line", "bad-entry":
