@@ -17,6 +17,8 @@ import (
 // lockTimeout allows for a predecessor that is just exiting.
 const lockTimeout = 500 * time.Millisecond
 
+var errBadPage = errors.New("a page is unreadable")
+
 // openBolt opens the log's file. Its lock is the lock on the whole data folder.
 func openBolt(path string) (store *raftboltdb.BoltStore, err error) {
 	err = guarded(func() error {
@@ -43,9 +45,7 @@ func openBolt(path string) (store *raftboltdb.BoltStore, err error) {
 	return nil, damaged(path, err)
 }
 
-// walkPages visits every page of the file's trees. Opening it for writing does
-// the same to rebuild the free list, but on a goroutine of its own, where
-// nothing could recover from the panic that a damaged page causes.
+// walkPages checks the file, under a lock that keeps writers out.
 func walkPages(path string) error {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) || (err == nil && info.Size() == 0) {
@@ -56,11 +56,15 @@ func walkPages(path string) error {
 		return err
 	}
 	defer db.Close()
-	return db.View(func(tx *bbolt.Tx) error {
-		return tx.ForEach(func(_ []byte, bucket *bbolt.Bucket) error {
-			return bucket.ForEach(func(_, _ []byte) error { return nil })
-		})
-	})
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if info, err = file.Stat(); err != nil { // its last user may have had it grow
+		return err
+	}
+	return checkPages(file, uint64(info.Size()), uint64(db.Info().PageSize))
 }
 
 // guarded turns bbolt's ways of meeting a damaged page, a panic or a memory
@@ -69,7 +73,7 @@ func guarded(read func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if p := recover(); p != nil {
-			err = fmt.Errorf("%v", p)
+			err = fmt.Errorf("%w: %v", errBadPage, p)
 		}
 	}()
 	return read()

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -37,6 +38,19 @@ func (s *Store) openFolder() (err error) {
 	if s.identity, err = loadIdentity(s.config); err != nil {
 		return err
 	}
+	if err := s.openFiles(); err != nil {
+		return err
+	}
+	err = s.restore()
+	if gap, ok := errors.AsType[*snapshotGap](err); ok && len(without(s.identity.get().roster().voters(), s.node)) > 0 {
+		return s.startAfresh(gap.files)
+	}
+	return err
+}
+
+// openFiles opens the rest of a folder whose identity has been read.
+func (s *Store) openFiles() (err error) {
+	dir := s.config.Dir
 	s.node = s.identity.get().Node
 	if s.logs, err = openLogStore(filepath.Join(dir, logName), s.fail); err != nil {
 		return err
@@ -56,8 +70,9 @@ func (s *Store) openFolder() (err error) {
 		}
 	}
 	s.fsm = &fsm{ctx: s.ctx, machine: s.config.Machine, identity: s.identity, fail: s.fail, onCommit: func() {}}
+	s.fsm.named = func(cluster string) error { return s.identity.join(cluster, position{}) }
 	s.snapshots.learn = s.fsm.learn
-	return s.restore()
+	return nil
 }
 
 // checkComplete refuses a folder that has lost one of its files.
@@ -78,6 +93,12 @@ func (s *Store) checkComplete() error {
 	return nil
 }
 
+// A snapshotGap is the error of a folder that cannot make up for its damaged snapshot.
+type snapshotGap struct {
+	error
+	files []snapshotFile
+}
+
 // restore loads the newest sound snapshot, provided that the log holds every
 // entry after it, including all that a damaged newer snapshot stood for.
 func (s *Store) restore() error {
@@ -94,7 +115,7 @@ func (s *Store) restore() error {
 			base = file
 			break
 		}
-		if errors.Is(err, errNewerFormat) {
+		if errors.Is(err, errNewerFormat) || errors.Is(err, fs.ErrPermission) {
 			return err
 		}
 		if bad = append(bad, file); damage == nil {
@@ -103,7 +124,7 @@ func (s *Store) restore() error {
 	}
 	err = s.logs.verifyAfter(base.index)
 	if damage != nil && (err != nil || !s.logs.holds(bad[0].index, bad[0].term)) {
-		return damaged("snapshot "+bad[0].path, fmt.Errorf("%w, and the log no longer covers it", damage))
+		return &snapshotGap{damaged("snapshot "+bad[0].path, fmt.Errorf("%w, and the log no longer covers it", damage)), files}
 	}
 	if err != nil {
 		return err

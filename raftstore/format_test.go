@@ -24,6 +24,28 @@ func TestFormat1FolderOpens(t *testing.T) {
 	}
 }
 
+// testdata/format2 is frozen too. Its cluster was recovered, and then gained a
+// replica before its snapshot and a joining node after it.
+func TestFormat2FolderOpens(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	must(t, os.CopyFS(dir, os.DirFS("testdata/format2")))
+	peers := map[string]string{"replica": newPort(t).Addr().String(), "joiner": newPort(t).Addr().String()}
+	n := openAlone(t, Config{Dir: dir, Listener: newPort(t).listen(), Peers: peers})
+	n.write(t, "new")
+	n.expect(t, "before the recovery", "in the snapshot", "in the log", "new")
+	want := []seat{
+		{Name: "golden", Address: "golden.example.org:7400", Voter: true},
+		{Name: "joiner", Address: "joiner.example.org:7400", Joining: true, Since: 13},
+		{Name: "replica", Address: "replica.example.org:7400", Since: 11},
+	}
+	id := n.identity.get()
+	logged := rosterOf(n.raft.GetConfiguration().Configuration(), id.Roster.Index)
+	if !reflect.DeepEqual(id.Roster.Seats, want) || !reflect.DeepEqual(logged.Seats, want) || len(id.Former) != 1 {
+		t.Errorf("the identity is %+v with %+v, and the log has %+v", id, id.Roster, logged)
+	}
+}
+
 func TestProtocol1Bytes(t *testing.T) {
 	t.Parallel()
 	const golden = "GDXR\x00\x00\x00\x56" + `{"protocol":1,"lane":"call","cluster":"C","members":["n1","n2"],"from":"n2","to":"n1"}` +

@@ -19,6 +19,7 @@ type fsm struct {
 	identity *identityFile
 	fail     func(error)
 	onCommit func()
+	named    func(cluster string) error
 
 	// Replicated state. Raft's goroutine has it alone, but for a replay at the start.
 	mu      sync.Mutex
@@ -119,7 +120,7 @@ func (f *fsm) run(command []byte) (outcome, error) {
 
 func (f *fsm) name(cluster string) error {
 	f.cluster = cluster
-	return f.identity.join(cluster, position{})
+	return f.named(cluster)
 }
 
 func (f *fsm) reach(index uint64) {

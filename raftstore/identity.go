@@ -1,17 +1,10 @@
 package raftstore
 
 import (
-	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 )
 
 const (
@@ -36,6 +29,10 @@ type identity struct {
 
 	// Roster is the latest that this node knows of, or nil while the members are the founders.
 	Roster *roster `json:"roster,omitempty"`
+
+	// Departed lists those that this node once took for members. It trusts them no
+	// more, even if its settings still name them.
+	Departed []string `json:"departed,omitempty"`
 
 	// Former lists the clusters that this one was recovered from.
 	Former []string `json:"former,omitempty"`
@@ -75,38 +72,7 @@ func (id identity) roster() roster {
 // others lists the members besides this node.
 func (id identity) others() []string { return without(id.Members, id.Node) }
 
-// An identityFile is an identity and its place on disk.
-type identityFile struct {
-	path    string
-	stored  bool // the file was there at Open
-	writing sync.Mutex
-	current atomic.Pointer[identity]
-	changed signal
-
-	// blank is set while the node has no Raft state and has not been admitted.
-	// It holds no seat yet, so it can lose none.
-	blank atomic.Bool
-}
-
-// loadIdentity checks the configuration against the folder, and writes nothing.
-func loadIdentity(c Config) (*identityFile, error) {
-	f := &identityFile{path: filepath.Join(c.Dir, identityName)}
-	id, err := readIdentity(f.path)
-	f.stored = err == nil
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	node := cmp.Or(c.Node, id.Node, defaultNode)
-	if !f.stored || (c.Join && id.Cluster == "" && id.Barred == "") {
-		id = identity{Format: firstFolderFormat, Node: cmp.Or(id.Node, node), Members: c.founders(node)}
-	}
-	if err := id.check(c, node); err != nil {
-		return nil, err
-	}
-	f.current.Store(&id)
-	return f, nil
-}
-
+// check says why a node with this configuration may not run on the folder, if it may not.
 func (id identity) check(c Config, node string) error {
 	given := c.founders(node)
 	had, has := strings.Join(id.Members, ", "), strings.Join(given, ", ")
@@ -137,109 +103,4 @@ func (id identity) check(c Config, node string) error {
 		return fmt.Errorf("%s belongs to another cluster, of %s, not of %s: correct --peers, or use an empty --data folder", c.Dir, had, has)
 	}
 	return nil
-}
-
-func readIdentity(path string) (identity, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return identity{}, err
-	}
-	// A newer format may give the other fields other types, and decoding carries on past those.
-	var id identity
-	err = json.Unmarshal(data, &id)
-	if id.Format > folderFormat {
-		return identity{}, newerFormat(filepath.Dir(path), id.Format)
-	}
-	if err == nil && (id.Format < 1 || !slices.Contains(id.Members, id.Node)) {
-		err = errors.New("its format, node or members are missing")
-	}
-	if err != nil {
-		return identity{}, damaged(path, err)
-	}
-	return id, nil
-}
-
-func (f *identityFile) get() identity { return *f.current.Load() }
-
-// save makes id durable, and only then current.
-func (f *identityFile) save(id identity) error {
-	if id.Roster != nil || id.Barred != "" {
-		id.Format = folderFormat
-	}
-	data, err := json.MarshalIndent(id, "", "  ")
-	if err != nil {
-		return err
-	}
-	temp, err := os.OpenFile(f.path+tempSuffix, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	defer temp.Close()
-	if _, err := temp.Write(append(data, '\n')); err != nil {
-		return err
-	}
-	if err := publish(temp, f.path); err != nil {
-		return err
-	}
-	f.current.Store(&id)
-	f.changed.broadcast()
-	return nil
-}
-
-// join records which cluster the folder belongs to, and raises its floor.
-func (f *identityFile) join(cluster string, floor position) error {
-	f.writing.Lock()
-	defer f.writing.Unlock()
-	id := f.get()
-	if id.Cluster != "" && id.Cluster != cluster {
-		return f.foreign(cluster)
-	}
-	floor = id.Floor.max(floor)
-	if id.Cluster == cluster && id.Floor == floor {
-		return nil
-	}
-	id.Cluster, id.Floor = cluster, floor
-	return f.save(id)
-}
-
-// learn keeps a committed roster of the cluster, if it is news. Its error is
-// fatal, and may be that this node has lost its seat.
-func (f *identityFile) learn(cluster string, r *roster) error {
-	if r == nil {
-		return nil
-	}
-	f.writing.Lock()
-	defer f.writing.Unlock()
-	id := f.get()
-	known := id.roster()
-	if differ(id.Cluster, cluster) || r.Index <= known.Index {
-		return nil
-	}
-	was, _ := known.find(id.Node)
-	switch now, listed := r.find(id.Node); {
-	case !f.blank.Load() && (!listed || now.Since != was.Since):
-		return f.saveBarred(barRemoved)
-	case !listed:
-		return nil
-	}
-	id.Cluster, id.Roster, id.Members = cmp.Or(id.Cluster, cluster), r, r.names()
-	return f.save(id)
-}
-
-// bar puts the folder out of use, and returns the error that says so.
-func (f *identityFile) bar(reason bar) error {
-	f.writing.Lock()
-	defer f.writing.Unlock()
-	return f.saveBarred(reason)
-}
-
-func (f *identityFile) saveBarred(reason bar) error {
-	id := f.get()
-	id.Barred = reason
-	return errors.Join(reason.explain(id.Node, filepath.Dir(f.path)), f.save(id))
-}
-
-func (f *identityFile) foreign(cluster string) error {
-	return fmt.Errorf("%s belongs to another cluster (%s, not %s): correct --data or --peers, or empty the folder to join this one",
-		filepath.Dir(f.path), f.get().Cluster, cluster)
 }

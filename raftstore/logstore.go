@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"math"
 	"runtime"
 	"sync/atomic"
 
@@ -58,13 +59,44 @@ func (l *logStore) StoreLogs(logs []*raft.Log) error {
 		sealed[i] = new(*log)
 		sealed[i].Extensions = seal(log)
 	}
-	if err := l.BoltStore.StoreLogs(sealed); err != nil {
+	if err := l.write(func() error { return l.BoltStore.StoreLogs(sealed) }); err != nil {
 		return err
 	}
 	for _, log := range logs {
 		l.count(log)
 	}
 	return nil
+}
+
+func (l *logStore) DeleteRange(first, last uint64) error {
+	return l.write(func() error { return l.BoltStore.DeleteRange(first, last) })
+}
+
+// Set stores a vote.
+func (l *logStore) Set(key, value []byte) error {
+	return l.write(func() error { return l.BoltStore.Set(key, value) })
+}
+
+// write stops the node if a change fails. Raft would carry on, with a leader
+// that is elected only to step down or a follower that falls ever further behind.
+func (l *logStore) write(change func() error) error {
+	err := guarded(change)
+	switch {
+	case err == nil, errors.Is(err, bolterrors.ErrDatabaseNotOpen):
+		return err
+	case errors.Is(err, errBadPage):
+		err = damaged(l.path, err)
+	default:
+		err = fmt.Errorf("cannot write to %s: %w; nothing that was confirmed is lost, so make room or mend the disk, and start the node again", l.path, err)
+	}
+	l.fail(err)
+	return err
+}
+
+// clear deletes every entry, and keeps the term and the vote.
+func (l *logStore) clear() error {
+	l.lastCommand.Store(0)
+	return l.DeleteRange(0, math.MaxUint64)
 }
 
 func (l *logStore) count(log *raft.Log) {
@@ -101,8 +133,8 @@ func (l *logStore) GetLog(index uint64, log *raft.Log) error {
 
 // SetUint64 stores a term.
 func (l *logStore) SetUint64(key []byte, value uint64) error {
-	if err := l.BoltStore.SetUint64(key, value); err != nil {
-		return l.halt(fmt.Errorf("cannot write to %s: %w", l.path, err))
+	if err := l.write(func() error { return l.BoltStore.SetUint64(key, value) }); err != nil {
+		return l.halt(err)
 	}
 	return nil
 }
@@ -125,7 +157,7 @@ func (l *logStore) damagedAt(index uint64, cause error) error {
 // the term and the first entry, after which Raft would neither found nor elect.
 // Term 1 has no votes and no leader, so forgetting it breaks no promise.
 func (l *logStore) undoHalfFounding() error {
-	key := []byte("CurrentTerm")
+	key := []byte(termKey)
 	last, err := l.LastIndex()
 	if term, _ := l.GetUint64(key); err != nil || last > 0 || term != 1 {
 		return err
@@ -147,10 +179,14 @@ func (l *logStore) verifyAfter(snapshot uint64) error {
 	if err != nil || last == 0 {
 		return err
 	}
+	term, _ := l.GetUint64([]byte(termKey)) // a missing one is zero, and too low
 	for index := min(snapshot+1, last); index <= last; index++ {
 		var log raft.Log
 		if err := l.read(index, &log); err != nil {
 			return l.damagedAt(index, err)
+		}
+		if log.Term > term {
+			return l.damagedAt(index, fmt.Errorf("its term %d is after the node's, %d", log.Term, term))
 		}
 		l.count(&log)
 	}

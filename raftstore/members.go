@@ -13,13 +13,8 @@ import (
 	"github.com/hashicorp/raft"
 )
 
-const (
-	// maxMembers keeps a roster within a greeting.
-	maxMembers = 64
-
-	// promotionLag is how many entries a node may be behind and count as caught up.
-	promotionLag = 64
-)
+// maxMembers keeps a roster within a greeting.
+const maxMembers = 64
 
 // SetMember adds a member, or changes its address or whether it votes. An empty
 // Address keeps the one that it has. A node that is to vote is Joining until it
@@ -239,41 +234,4 @@ func (s *Store) reconfigure(ctx context.Context, step func(after uint64) raft.In
 		return fmt.Errorf("%w: %w", errNotLeader, err)
 	}
 	return context.Cause(s.ctx) // Raft also passes a step over a state machine that has stopped
-}
-
-func (s *Store) caughtUp(member seat, answer welcome) bool {
-	return answer.takesPart() && answer.Applied > member.Since && answer.Applied+promotionLag >= s.fsm.applied.Load()
-}
-
-// promoteJoiners gives each joining node its vote once it has caught up. Any
-// earlier, it would count toward the quorum without being of help to it.
-func (s *Store) promoteJoiners(t *tenure) {
-	for t.ctx.Err() == nil {
-		changed := s.identity.changed.next()
-		joiners := slices.DeleteFunc(slices.Clone(s.identity.get().roster().Seats), func(member seat) bool { return !member.Joining })
-		if len(joiners) == 0 {
-			select {
-			case <-changed:
-			case <-t.ctx.Done():
-			}
-			continue
-		}
-		answers := s.ask(t.ctx, roster{Seats: joiners}.names())
-		for _, joiner := range joiners {
-			if s.caughtUp(joiner, answers[joiner.Name]) {
-				_ = s.promote(t, joiner) // the next round, or the next leader, tries again
-			}
-		}
-		pause(t.ctx, 2*s.config.retryPause(), nil)
-	}
-}
-
-func (s *Store) promote(t *tenure, joiner seat) error {
-	return s.whileChanging(t.ctx, t, func(ctx context.Context, now roster) error {
-		if current, _ := now.find(joiner.Name); current != joiner {
-			return nil
-		}
-		joiner.Voter, joiner.Joining = true, false
-		return s.record(ctx, joiner)
-	})
 }

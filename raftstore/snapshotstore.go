@@ -64,6 +64,15 @@ func (s *snapshotStore) files() ([]snapshotFile, error) {
 	return files, err
 }
 
+// newest returns the last entry that a snapshot stands for, or zero.
+func (s *snapshotStore) newest() (position, error) {
+	files, err := s.files()
+	if len(files) == 0 {
+		return position{}, err
+	}
+	return position{LastTerm: files[0].term, LastIndex: files[0].index}, err
+}
+
 // List implements raft.SnapshotStore. It offers only the newest snapshot,
 // because falling back to another is for Store.restore to decide.
 func (s *snapshotStore) List() ([]*raft.SnapshotMeta, error) {

@@ -66,17 +66,8 @@ type Store struct {
 // Open restores the state machine from the newest snapshot in the data folder
 // and starts the node. It does not wait for other nodes: see Ready.
 func Open(config Config) (*Store, error) {
-	config = config.withDefaults()
-	s := &Store{
-		config:   config,
-		log:      config.Logger,
-		alerts:   newAlerts(config.Logger),
-		inFlight: semaphore.NewWeighted(maxBytesInFlight),
-		ready:    make(chan struct{}),
-		failed:   make(chan error, 1),
-	}
-	s.ctx, s.cancel = context.WithCancelCause(context.Background())
-	err := config.validate()
+	s := newStore(config.withDefaults())
+	err := s.config.validate()
 	if err == nil {
 		err = s.openFolder()
 	}
@@ -87,6 +78,19 @@ func Open(config Config) (*Store, error) {
 		return nil, errors.Join(err, s.stop())
 	}
 	return s, nil
+}
+
+func newStore(config Config) *Store {
+	s := &Store{
+		config:   config,
+		log:      config.Logger,
+		alerts:   newAlerts(config.Logger),
+		inFlight: semaphore.NewWeighted(maxBytesInFlight),
+		ready:    make(chan struct{}),
+		failed:   make(chan error, 1),
+	}
+	s.ctx, s.cancel = context.WithCancelCause(context.Background())
+	return s
 }
 
 func (s *Store) start() error {

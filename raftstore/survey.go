@@ -57,7 +57,9 @@ func (s *Store) askAround() survey {
 			return answers
 		}
 	}
-	strangers := slices.DeleteFunc(slices.Sorted(maps.Keys(s.config.Peers)), func(name string) bool { return slices.Contains(id.Members, name) })
+	strangers := slices.DeleteFunc(slices.Sorted(maps.Keys(s.config.Peers)), func(name string) bool {
+		return slices.Contains(id.Members, name) || slices.Contains(id.Departed, name)
+	})
 	maps.Copy(answers, s.ask(s.ctx, strangers))
 	return answers
 }
