@@ -70,7 +70,6 @@ func (s *Store) openFiles() (err error) {
 		}
 	}
 	s.fsm = &fsm{ctx: s.ctx, machine: s.config.Machine, identity: s.identity, fail: s.fail, onCommit: func() {}}
-	s.fsm.named = func(cluster string) error { return s.identity.join(cluster, position{}) }
 	s.snapshots.learn = s.fsm.learn
 	return nil
 }

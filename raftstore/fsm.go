@@ -19,7 +19,9 @@ type fsm struct {
 	identity *identityFile
 	fail     func(error)
 	onCommit func()
-	named    func(cluster string) error
+
+	// recovering lets the state be of another cluster than the identity, as an interrupted recovery leaves it.
+	recovering bool
 
 	// Replicated state. Raft's goroutine has it alone, but for a replay at the start.
 	mu      sync.Mutex
@@ -120,7 +122,10 @@ func (f *fsm) run(command []byte) (outcome, error) {
 
 func (f *fsm) name(cluster string) error {
 	f.cluster = cluster
-	return f.named(cluster)
+	if f.recovering {
+		return nil
+	}
+	return f.identity.join(cluster, position{})
 }
 
 func (f *fsm) reach(index uint64) {

@@ -44,8 +44,7 @@ func Recover(dir string, machine StateMachine, dryRun bool) (r Recovery, err err
 	if err := s.openFiles(); err != nil {
 		return r, err
 	}
-	// An interrupted recovery leaves a snapshot of another cluster than the identity's.
-	s.fsm.named = func(string) error { return nil }
+	s.fsm.recovering = true
 	s.snapshots.learn = func(raft.Configuration, uint64) error { return nil }
 	if err := s.restore(); err != nil {
 		return r, err
