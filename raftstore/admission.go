@@ -97,8 +97,9 @@ func (s *Store) decide(answers survey) (admitted bool, err error) {
 	cluster, floor, voters := id.Cluster, position{}, id.roster().voters()
 	mayFound, answered := !s.config.Join, 0
 	for name, answer := range answers {
-		if answer.Excluded > id.roster().Index {
-			return false, nil // there is a cluster, and this node is not in it
+		// The greeting would have kept a later roster that had a seat for this node.
+		if known := id.roster().Index; answer.Excluded > known || (answer.Roster != nil && answer.Roster.Index > known) {
+			return false, nil // there is a cluster, and this node is not in it yet
 		}
 		if answer.Refusal != "" {
 			continue

@@ -50,6 +50,16 @@ func TestEmptiedMemberLosesNoWrite(t *testing.T) {
 	emptied.expect(t, "precious", "more")
 }
 
+// Peers talk to a node whose addition is in their log but not yet committed.
+func TestNodeWaitsForItsSeat(t *testing.T) {
+	t.Parallel()
+	n := newCluster(t).launch("n3")
+	answer := welcome{Cluster: "A", Roster: &roster{Index: 9, Seats: founders(names[:2]).Seats}}
+	if admitted, err := n.decide(survey{"n1": answer, "n2": answer}); admitted || err != nil {
+		t.Errorf("admitted is %v, with the error %v", admitted, err)
+	}
+}
+
 func TestFloor(t *testing.T) {
 	t.Parallel()
 	floor := position{Term: 5, LastTerm: 4, LastIndex: 20}
