@@ -22,12 +22,22 @@ import (
 
 // A kind is one way to harm the cluster.
 type kind struct {
-	name   string
-	inject func(r *run, ctx context.Context, victim *testbed.Node) (injury, error)
-	aim    aim
-	// alone keeps other faults away from one that needs the rest of the cluster, or harms it all.
-	alone bool
+	name    string
+	inject  func(r *run, ctx context.Context, victim *testbed.Node) (injury, error)
+	aim     aim
+	company company
 }
+
+// company says whether a fault may strike together with another.
+type company int
+
+const (
+	either company = iota
+	// An outer fault needs a quorum to begin and to end, so another must lie within it.
+	outer
+	// A fault that is alone needs the rest of the cluster throughout, or harms it all.
+	alone
+)
 
 type aim int
 
@@ -45,15 +55,17 @@ type injury struct {
 }
 
 var kinds = slices.DeleteFunc([]kind{
-	{"kill", (*run).kill, aFollower, false},
-	{"kill-leader", (*run).killLeader, theLeader, false},
-	{"kill-all", (*run).killAll, anyNode, true},
-	{"pause", (*run).pause, anyNode, false},
-	{"partition", (*run).partition, anyNode, false},
-	{"one-way", (*run).oneWay, anyNode, false},
-	{"full-disk", (*run).fillDisk, anyNode, false},
-	{"clock", (*run).skewClock, anyNode, false},
-	{"snapshot", (*run).leaveBehind, aFollower, true},
+	{"kill", (*run).kill, aFollower, either},
+	{"kill-leader", (*run).killLeader, theLeader, either},
+	{"kill-all", (*run).killAll, anyNode, alone},
+	{"pause", (*run).pause, anyNode, either},
+	{"partition", (*run).partition, anyNode, either},
+	{"one-way", (*run).oneWay, anyNode, either},
+	{"full-disk", (*run).fillDisk, anyNode, either},
+	{"clock", (*run).skewClock, anyNode, either},
+	{"snapshot", (*run).leaveBehind, aFollower, alone},
+	{"replace", (*run).replace, anyNode, outer},
+	{"demote", (*run).demote, anyNode, outer},
 }, func(k kind) bool { return k.name == "clock" && runtime.GOARCH != "amd64" })
 
 func (r *run) kill(_ context.Context, n *testbed.Node) (injury, error) {

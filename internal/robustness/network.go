@@ -86,6 +86,7 @@ func (n *network) connect(caller net.Conn, node, address string) {
 			n.mu.Lock()
 			defer n.mu.Unlock()
 			n.installed[node]++
+			n.installed[anywhere]++
 			<-offered
 		}
 	})
@@ -158,6 +159,9 @@ func (n *network) sever(blocks func(flow) bool, reset bool) (heal func() bool) {
 		return c.stalled > 0
 	}
 }
+
+// anywhere stands for all nodes together.
+const anywhere = ""
 
 func (n *network) snapshotsInstalled(node string) int {
 	n.mu.Lock()

@@ -29,15 +29,17 @@ func (p plan) judge(ctx context.Context, out io.Writer) map[string]error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	defer w.Flush()
 	injected, effective, all := map[string]int{}, map[string]int{}, 0
+	slowest := map[string]time.Duration{}
 	for _, f := range h.Faults {
+		slowest[f.Kind] = max(slowest[f.Kind], f.Recovery.Round(10*time.Millisecond))
 		if injected[f.Kind]++; f.TookEffect {
 			effective[f.Kind]++
 			all++
 		}
 	}
-	fmt.Fprintf(w, "\nseed %d, %v, %d operations, %d comparisons of checksums\n\nfault\ttook effect\tinjected\n", p.seed, took, len(h.Ops), h.Comparisons())
+	fmt.Fprintf(w, "\nseed %d, %v, %d operations, %d comparisons of checksums\n\nfault\ttook effect\tinjected\tslowest recovery\n", p.seed, took, len(h.Ops), h.Comparisons())
 	for _, k := range p.kinds {
-		fmt.Fprintf(w, "%s\t%d\t%d\n", k.name, effective[k.name], injected[k.name])
+		fmt.Fprintf(w, "%s\t%d\t%d\t%v\n", k.name, effective[k.name], injected[k.name], slowest[k.name])
 	}
 	fmt.Fprintf(w, "all\t%d\t%d\n\noperation\tdone\trefused\tunknown\n", all, len(h.Faults))
 	for _, class := range check.Classes {

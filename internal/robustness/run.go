@@ -44,6 +44,7 @@ type run struct {
 	random  *rand.Rand
 	history check.History
 	mayStop map[*testbed.Node]bool // those whose disk has just been full
+	leaving *testbed.Node          // the one that was last removed, which must stop
 }
 
 // execute returns what was recorded, even with an error, such as that the cluster did not recover.
@@ -135,7 +136,7 @@ func (r *run) until(ctx context.Context, try func(context.Context) error) error 
 // revive restarts a node that stopped in good order over a full disk. Any other end is a failure.
 func (r *run) revive(n *testbed.Node) error {
 	exit := n.Exit()
-	if exit == nil {
+	if exit == nil || n == r.leaving {
 		return nil
 	}
 	if !r.mayStop[n] || exit.ExitCode() != 1 {

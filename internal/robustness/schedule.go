@@ -28,7 +28,7 @@ func (r *run) injectAll(ctx context.Context) error {
 			dealt += len(deck)
 		}
 		size := 1
-		if r.random.IntN(3) == 0 && len(deck) > 1 && !deck[0].alone && !deck[1].alone {
+		if r.random.IntN(3) == 0 && len(deck) > 1 && deck[0].company != alone && deck[1].company == either {
 			size = 2
 		}
 		hand := deck[:size]
@@ -42,7 +42,8 @@ func (r *run) injectAll(ctx context.Context) error {
 			return fmt.Errorf("in %+v: %w", faults, err)
 		}
 		for i, f := range faults {
-			fmt.Fprintf(r.progress, "%8.2fs  %-12s %-28s took effect: %t\n", f.Start.Seconds(), f.Kind, f.Detail, f.TookEffect)
+			fmt.Fprintf(r.progress, "%8.2fs  %-12s %-28s took effect: %-5t  recovered in %.2fs, with %d snapshots\n",
+				f.Start.Seconds(), f.Kind, f.Detail, f.TookEffect, f.Recovery.Seconds(), f.Snapshots)
 			if misses[f.Kind]++; f.TookEffect {
 				misses[f.Kind] = 0
 			} else if deck = append(deck, hand[i]); misses[f.Kind] == mostMisses {
@@ -64,6 +65,7 @@ func (r *run) strike(ctx context.Context, hand []kind) (faults []check.Fault, er
 	testbed.Sleep(ctx, r.between(0, 80*time.Millisecond))
 
 	var injuries []injury
+	snapshots := r.network.snapshotsInstalled(anywhere)
 	for i, k := range hand {
 		start := r.now()
 		injury, err := k.inject(r, ctx, victims[i])
@@ -73,11 +75,11 @@ func (r *run) strike(ctx context.Context, hand []kind) (faults []check.Fault, er
 		}
 	}
 	testbed.Sleep(ctx, r.between(heartbeat, 4*heartbeat))
-	if len(hand) == 1 && !hand[0].alone {
+	if len(hand) == 1 && hand[0].company != alone {
 		// The others should move on without the victim, so that it has something to get wrong.
 		_ = r.awaitMore(ctx, "push", 2, 6*heartbeat)
 	}
-	for i, injury := range injuries {
+	for i, injury := range slices.Backward(injuries) {
 		faults[i].TookEffect, err = injury.heal()
 		if faults[i].End = r.now(); err != nil {
 			return faults, err
@@ -86,6 +88,9 @@ func (r *run) strike(ctx context.Context, hand []kind) (faults []check.Fault, er
 
 	if err := r.recover(ctx); err != nil {
 		return faults, err
+	}
+	for i, f := range faults {
+		faults[i].Recovery, faults[i].Snapshots = r.now()-f.End, r.network.snapshotsInstalled(anywhere)-snapshots
 	}
 	clear(r.mayStop)
 	if err := r.awaitMore(ctx, "push", 2, patience); err != nil {

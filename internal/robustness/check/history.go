@@ -77,6 +77,10 @@ type Fault struct {
 	Detail string        `json:"detail"`
 	Start  time.Duration `json:"start_ns"`
 	End    time.Duration `json:"end_ns"`
+	// Recovery is how long after its end every node answered a strong read, and
+	// Snapshots how many were installed from its start until then.
+	Recovery  time.Duration `json:"recovery_ns"`
+	Snapshots int           `json:"snapshots"`
 	// TookEffect says that there is evidence of it. No other fault counts.
 	TookEffect bool `json:"took_effect"`
 }
