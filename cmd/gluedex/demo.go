@@ -10,21 +10,22 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gluedex/gluedex/client"
 	"github.com/gluedex/gluedex/client/wire"
 	"github.com/gluedex/gluedex/internal/examplegrid"
-	"github.com/gluedex/gluedex/internal/node"
 	"github.com/gluedex/gluedex/internal/server"
 )
 
 const (
 	demoNodes = 3
 	demoSites = 24
-	// demoSilence is how long the demo's sites, which push once, stay fresh.
-	demoSilence = 52 * node.DefaultExpireAfter
+	// The sites take turns to push, one every demoTurn. The faulty one never does again, and so turns stale.
+	demoTurn       = 2 * time.Second
+	demoStaleAfter = 2 * time.Minute
 )
 
 var demoMatch = wire.Match{
@@ -43,7 +44,7 @@ func demoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Start three nodes with an example grid, and match a job",
 		Long: `Start three nodes on loopback in a temporary folder, load an example grid, print a
-ranked match, and serve until interrupted.`,
+ranked match, and serve the API and the web console until interrupted.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			dir, err := os.MkdirTemp("", "gluedex-demo-")
@@ -55,7 +56,7 @@ ranked match, and serve until interrupted.`,
 				err = showDemo(cmd, servers, exit)
 			}
 			if err == nil && !exit {
-				<-cmd.Context().Done()
+				err = refreshDemoGrid(cmd.Context(), servers[0].URL())
 			}
 			return errors.Join(err, stopAll(servers), os.RemoveAll(dir))
 		},
@@ -71,7 +72,7 @@ func startDemoCluster(dir string) (servers []*server.Server, err error) {
 		if c.Raft, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
 			return nil, err
 		}
-		c.Name, c.Peers, c.HTTPAddress, c.StaleAfter = fmt.Sprintf("n%d", i+1), peers, "127.0.0.1:0", demoSilence
+		c.Name, c.Peers, c.HTTPAddress, c.StaleAfter = fmt.Sprintf("n%d", i+1), peers, "127.0.0.1:0", demoStaleAfter
 		c.Dir, c.Logger = filepath.Join(dir, c.Name), slog.New(slog.DiscardHandler)
 		peers[c.Name] = c.Raft.Addr().String()
 	}
@@ -109,7 +110,8 @@ func showDemo(cmd *cobra.Command, servers []*server.Server, exit bool) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "Pushed %d sites to n1: %d targets, and %d problems in what they publish.\n\n", demoSites, targets, problems)
+	fmt.Fprintf(out, "Pushed %d sites to n1: %d targets, and %d problems in what they publish.\n", demoSites+1, targets, problems)
+	fmt.Fprint(out, "Added benchmarks, reservations, the outcomes of two runs, and a downtime.\n\n")
 
 	fmt.Fprintf(out, "Asking n3 for the ten best queues for a job of the VO %s:\n  requirements  %s\n  rank          %s\n\n",
 		demoMatch.VO, demoMatch.Requirements, demoMatch.Rank)
@@ -123,6 +125,7 @@ func showDemo(cmd *cobra.Command, servers []*server.Server, exit bool) error {
 		return err
 	}
 
+	fmt.Fprintf(out, "\nThe web console is at %s/\n", urls[0])
 	when := "Serving until Ctrl-C. In another terminal, try:"
 	if exit {
 		when = "Without --exit the demo goes on serving, so that you can try:"
@@ -148,15 +151,35 @@ func loadDemoGrid(ctx context.Context, url string) (targets, problems int, err e
 	if err != nil {
 		return 0, 0, err
 	}
-	for i := range demoSites {
-		site := examplegrid.NewSite(i, 0)
-		report, err := c.Push(ctx, site.Name, bytes.NewReader(site.LDIF()))
+	for i := range demoSites + 1 {
+		name, ldif := examplegrid.FaultySite, []byte(examplegrid.FaultyLDIF)
+		if site := examplegrid.NewSite(i, 0); i < demoSites {
+			name, ldif = site.Name, site.LDIF()
+		}
+		report, err := c.Push(ctx, name, bytes.NewReader(ldif))
 		if err != nil {
 			return 0, 0, err
 		}
 		targets, problems = targets+report.Targets, problems+report.ProblemCount
 	}
-	return targets, problems, nil
+	return targets, problems, examplegrid.AddActivity(ctx, c, demoSites)
+}
+
+// refreshDemoGrid has the sites publish their changing load until ctx ends.
+func refreshDemoGrid(ctx context.Context, url string) error {
+	c, err := client.New(url)
+	if err != nil {
+		return err
+	}
+	for turn := 0; ; turn++ {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(demoTurn):
+			site := examplegrid.NewSite(turn%demoSites, 1+turn/demoSites)
+			_, _ = c.Push(ctx, site.Name, bytes.NewReader(site.LDIF())) // one that fails shows in the console, as the site's age
+		}
+	}
 }
 
 // programName is how the user started the program, which for "go run" is not its path.

@@ -1,0 +1,281 @@
+package console_test
+
+import (
+	"encoding/csv"
+	"flag"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/gluedex/gluedex/client"
+	"github.com/gluedex/gluedex/client/wire"
+	"github.com/gluedex/gluedex/internal/auth"
+	"github.com/gluedex/gluedex/internal/examplegrid"
+	"github.com/gluedex/gluedex/internal/server"
+	"github.com/gluedex/gluedex/internal/server/servertest"
+	"github.com/gluedex/gluedex/internal/shared"
+)
+
+var screenshots = flag.String("screenshots", "", "save a picture of every page in this `folder`")
+
+const gridSites = 24
+
+func TestBrowser(t *testing.T) {
+	shared.Long(t)
+	browser := startChromium(t)
+	s := servertest.Start(t, server.Config{})
+	s.PushExamples(t, gridSites)
+	push(t, s, examplegrid.FaultySite, examplegrid.FaultyLDIF)
+	if err := examplegrid.AddActivity(t.Context(), s.Client, gridSites); err != nil {
+		t.Fatal(err)
+	}
+	tests := []struct {
+		name string
+		run  func(*tab, *servertest.Server)
+	}{
+		{"pages", everyPageFits}, {"match", matchPastedJob}, {"sites", browseSites},
+		{"controls", controlsWriteTheExpression}, {"editor", editorCompletesAndMarks}, {"export", takeSearchElsewhere},
+		{"markup", markupStaysText}, {"token", privateServerAsksForToken},
+	}
+	finished := 0
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			test.run(browser.visit(t, s.URL()), s)
+			finished++
+		})
+	}
+
+	browser.mu.Lock()
+	defer browser.mu.Unlock()
+	for shape := range browser.shapes {
+		if !slices.ContainsFunc(requests, func(r request) bool { return r.shape() == shape }) {
+			t.Errorf("the benchmark lacks a request that the console makes: %s", shape)
+		}
+	}
+	for _, r := range requests {
+		if finished == len(tests) && !browser.shapes[r.shape()] {
+			t.Errorf("the console never made a request that the benchmark has: %s", r.shape())
+		}
+	}
+}
+
+func push(t *testing.T, s *servertest.Server, source, ldif string) {
+	t.Helper()
+	if _, err := s.Client.Push(t.Context(), source, strings.NewReader(ldif)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// pages has each page, and something that it must show of the example grid.
+var pages = []struct{ name, url, shows string }{
+	{"overview", "", ".states a"},
+	{"finder", "finder?where=" + url.QueryEscape(`bench.hs06 >= 14 && node_cores >= 64 && member("atlas", vos)`), ".histogram .outside"},
+	{"match", "match?policy=ttd&runtimes=hs06:10:7200&inputs=20000&outputs=4000&job=" + url.QueryEscape(jdl), ".stacked .run"},
+	{"site", "site?site=KAURI", "td .badge.warning"},
+	{"site-problems", "site?site=BRAMBLE&tab=problems", ".cases li"},
+	{"site-benchmarks", "site?site=ALDER&tab=benchmarks", "circle.flagged"},
+	{"site-entries", "site?site=ALDER&tab=entries", ".entries details"},
+	{"problems", "problems", ".pager"},
+	{"reservations", "reservations", ".booking.risky"},
+	{"runs", "runs", "td a"},
+	{"run", "runs?run=" + examplegrid.Run, ".diverging.error"},
+}
+
+func everyPageFits(b *tab, _ *servertest.Server) {
+	for _, device := range []struct {
+		name          string
+		width, height int64
+	}{{"desktop", 1366, 860}, {"phone", 360, 740}} {
+		for _, page := range pages {
+			b.screen(device.width, device.height, "light")
+			b.open(page.url)
+			b.await(page.shows, "")
+			b.expect("errors on "+page.name, b.text("[role=alert]"), "")
+			b.expect(fmt.Sprintf("the width of %s on a %s", page.name, device.name), evaluate[int](b, "document.documentElement.scrollWidth"), device.width)
+			b.photograph(page.name + "-" + device.name)
+		}
+	}
+	background := func() string { return evaluate[string](b, "getComputedStyle(document.body).backgroundColor") }
+	light := background()
+	b.screen(360, 740, "dark")
+	b.expect("dark differs from light", background() != light, true)
+	b.click("#theme")
+	b.expect("light, chosen on a dark system", background(), light)
+	b.click("#theme")
+	b.click("#theme")
+}
+
+// photograph saves, if pictures are wanted, what a desktop shows at once or three screens of a phone.
+func (b *tab) photograph(name string) {
+	if *screenshots == "" {
+		return
+	}
+	width, height := evaluate[int64](b, "innerWidth"), evaluate[int64](b, "innerHeight")
+	if width < height {
+		height *= 3
+	}
+	for _, scheme := range []string{"dark", "light"} {
+		b.screen(width, height, scheme)
+		if err := os.WriteFile(filepath.Join(*screenshots, name+"-"+scheme+".png"), run(b, chromedp.CaptureScreenshot()), 0o644); err != nil {
+			b.t.Fatal(err)
+		}
+	}
+}
+
+func matchPastedJob(b *tab, s *servertest.Server) {
+	want, err := s.Client.MatchFile(b.t.Context(), []byte(jdl), wire.Match{Distinct: "queue", Explain: true})
+	if err != nil || want.Total <= 10 {
+		b.t.Fatal(want, err)
+	}
+	var sites, ranks []string
+	for _, target := range want.Targets {
+		sites, ranks = append(sites, target.Text("site")), append(ranks, fmt.Sprint(target["rank"]))
+	}
+
+	b.open("")
+	b.click(".heading a.primary")
+	b.click("#job")
+	b.paste(jdl)
+	b.press(kb.Tab + kb.Enter)
+	b.await(".ranking", "Rank")
+	b.expect("the best sites", b.texts(".ranking .site"), sites[:10])
+	b.expect("their ranks", b.texts(".ranking td:nth-child(5)"), ranks[:10])
+	b.expect("bars", len(b.texts(".ranking .stacked")), 10)
+	b.expect("what the last clause leaves", b.text(".funnel tr:last-child td:nth-child(3)"), want.Explain.Clauses[len(want.Explain.Clauses)-1].Left)
+	b.click("#more")
+	b.await(".ranking tr:nth-child(11)", "")
+	b.expect("all sites", b.texts(".ranking .site"), sites)
+
+	b.click("#example")
+	b.await(".stacked .stage_out", "")
+	evaluate[bool](b, "history.back(), true")
+	b.await("#job", jdl)
+
+	const accented = "[ Executable = \"café.sh\";\r\n CpuNumber = 2; ]"
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(accented)
+	for _, saved := range []string{utf16, "\ufeff" + accented, strings.Replace(accented, "é", "\xe9", 1)} {
+		path := filepath.Join(b.t.TempDir(), "job.jdl")
+		if err := os.WriteFile(path, []byte(saved), 0o644); err != nil {
+			b.t.Fatal(err)
+		}
+		b.open("match")
+		run(b, chromedp.SetUploadFiles(chromedp.CSS("[type=file]"), []string{path}))
+		b.await(".ranking", "")
+		b.expect("the file's text", b.text("#job"), strings.ReplaceAll(accented, "\r", ""))
+	}
+
+	b.open("match?job=" + url.QueryEscape(strings.Replace(jdl, "128000", "9000000", 1)))
+	b.await(".relaxations", "would match")
+	b.photograph("no-match")
+	b.tolerated = "400"
+	b.open("match?job=" + url.QueryEscape("[ Executable = \"a\";\n Rank = ; ]"))
+	b.await("[role=alert]", "line 2")
+}
+
+func browseSites(b *tab, _ *servertest.Server) {
+	b.open("")
+	b.click("[data-key='sort name']")
+	b.await("tbody td", "ALDER")
+	b.press(kb.Enter) // the focus has outlived the table that it was in
+	b.await("tbody td", "YEW")
+	b.press("/haz")
+	b.await("tbody tr:only-child", "HAZEL")
+	b.click("tbody .site")
+	b.click("[data-key='tab Problems']")
+	b.await(".faults", "Publish the real value")
+	b.click("[data-key='tab Entries']")
+	b.click("[name=filter]")
+	b.paste("(|(objectClass=GlueSite)(objectClass=GLUE2AdminDomain))")
+	b.press(kb.Enter)
+	b.await(".bar", "1 entry")
+	b.press(kb.Tab + kb.Enter)
+	b.await(".entries dd", "HAZEL")
+	b.photograph("entry")
+
+	b.tolerated = "404"
+	b.open("site?site=HAZLE")
+	b.await("[role=alert]", "did you mean HAZEL")
+}
+
+func markupStaysText(b *tab, s *servertest.Server) {
+	const name = `=HYPERLINK("x")<img src=x onerror=alert(1)><b>'`
+	push(b.t, s, name, `dn: GlueCEUniqueID=ce.example.org/q,o=grid
+objectClass: GlueCE
+GlueCEName: @SUM(1)<script>alert(1)</script>
+GlueCEInfoHostName: ce.example.org
+GlueCEInfoContactString: javascript:alert(1)
+GlueCEInfoTotalCPUs: <b>many</b>
+GlueCEStateStatus: Production
+GlueCEStateFreeJobSlots: 9000
+GlueCEAccessControlBaseRule: VO:atlas
+`)
+	site := "site?site=" + url.QueryEscape(name)
+	for _, page := range []struct{ url, shows string }{
+		{"?q=hyperlink", name}, {"problems?code=bad-value", "<b>many</b>"}, {"match?job=" + url.QueryEscape(`[Executable="a"; Rank=other.GlueCEStateFreeJobSlots;]`), name},
+		{site, name}, {site + "&tab=entries", name}, {"finder?where=" + url.QueryEscape(`host == "ce.example.org"`), name},
+	} {
+		b.open(page.url)
+		if strings.HasSuffix(page.url, "entries") {
+			b.click(".entries summary")
+			b.await(".entries dl", "javascript:alert(1)")
+		}
+		b.await("main", page.shows)
+		b.expect("markup on "+page.url, len(b.texts("main :is(img, b, script, a:not([href^='#/']))")), 0)
+	}
+
+	b.click("[aria-label=Site].facet input") // which writes the name into the expression
+	b.await("#expression", "HYPERLINK")
+	b.expect("found by name", b.text("#found"), "1 target")
+	records, err := csv.NewReader(strings.NewReader(b.download())).ReadAll()
+	if err != nil || len(records) != 2 {
+		b.t.Fatal(records, err)
+	}
+	b.expect("the CSV's cells", records[1][:2], []string{"'" + name, "'@SUM(1)<script>alert(1)</script>"})
+	b.expect("found by curl", b.curl().Targets[0].Text("site"), name)
+
+	b.tolerated = "TrustedHTML"
+	b.expect("a script that writes markup", evaluate[string](b, `try { document.body.innerHTML = "<b>" } catch (e) { e.name }`), "TypeError")
+}
+
+func privateServerAsksForToken(b *tab, _ *servertest.Server) {
+	secret, hash := auth.NewToken()
+	s := servertest.Start(b.t, server.Config{Auth: auth.Config{AdminTokenHash: hash, PrivateReads: true}})
+	b.mu.Lock()
+	b.origin, b.tolerated = s.URL(), "401"
+	b.mu.Unlock()
+	run(b, chromedp.Navigate(s.URL()))
+	signIn := func(dialog, token string) {
+		servertest.Eventually(b.t, "a token is asked for", func() bool { return len(b.texts(dialog)) == 1 })
+		b.photograph("token")
+		b.paste(token)
+		b.press(kb.Enter)
+	}
+	signIn("dialog[open]", "wrong")
+	signIn("dialog[open] [role=alert]", secret)
+	b.await("main", "No site has published yet")
+	b.photograph("empty")
+	b.expect("where the token is kept", evaluate[[]bool](b, `[sessionStorage, localStorage, document.cookie, location.href].map(place => JSON.stringify(place).includes(%s))`, secret),
+		[]bool{true, false, false, false})
+	for _, page := range []string{"finder", "problems", "reservations", "runs"} {
+		b.open(page)
+		b.await(".empty", "No")
+	}
+}
+
+// total asks the API how many targets pass, in the finder's words.
+func total(t *testing.T, s *servertest.Server, where string) string {
+	t.Helper()
+	found, err := s.Client.Targets(t.Context(), client.Query{Where: where, Limit: new(0)})
+	if err != nil || found.Total < 2 {
+		t.Fatal(where, found, err)
+	}
+	return fmt.Sprint(found.Total, " targets")
+}

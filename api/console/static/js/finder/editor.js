@@ -1,0 +1,145 @@
+// The box for an expression, with completion. A copy of its text lies behind it, to size it and to carry the mark of a mistake.
+
+import { call, latestOnly } from "../api.js";
+import { fill, h } from "../dom.js";
+import { typingPauseMS } from "../parts/inputs.js";
+import { offersAt } from "./completion.js";
+
+/**
+ * @import { Clauses, Mistake } from "../replies.js"
+ * @import { Offer } from "./completion.js"
+ */
+
+/** @param {(expression: string) => void} submit */
+export function editor(submit) {
+  const input = h("textarea", {
+    id: "expression", rows: 1, spellcheck: "false", autocapitalize: "off", autocomplete: "off", enterkeyhint: "search", "data-search": true,
+    placeholder: "free_slots > 0 && node_cores >= 64",
+    "aria-label": "Expression", "aria-autocomplete": "list", "aria-controls": "offers", "aria-describedby": "mistake",
+  });
+  const mirror = h("div", { class: "mirror", "aria-hidden": "true" });
+  const list = h("ul", { id: "offers", role: "listbox", "aria-label": "Completions", tabindex: -1, hidden: true });
+  const message = h("p", { id: "mistake", "aria-live": "polite" });
+  const nextOffers = latestOnly(), nextCheck = latestOnly();
+  /** @type {Offer[]} */
+  let offers = [];
+  let active = -1, timer = 0;
+
+  /** @param {Mistake} [mistake] */
+  function mark(mistake) {
+    const text = input.value, at = mistake?.at ?? text.length;
+    const word = mistake?.at === undefined ? "" : /^(?:[\w.]+|"[^"]*"?|'[^']*'?|[=!<>&|]+|[^])/u.exec(text.slice(at))?.[0] ?? " ";
+    fill(mirror, text.slice(0, at), word && h("mark", {}, word), text.slice(at + word.length), " ");
+    message.textContent = mistake?.message ?? "";
+    input.ariaInvalid = String(!!mistake);
+  }
+
+  function checkSoon() {
+    const signal = nextCheck();
+    mark();
+    clearTimeout(timer);
+    timer = setTimeout(async () => {
+      /** @type {Clauses | undefined} A failure to check is no fault of the text, and shows when it is submitted. */
+      const checked = await call("console/api/clauses", { where: input.value }, signal).catch(() => undefined);
+      if (!signal.aborted && offers.length === 0) { // a name that is being chosen is not yet wrong
+        mark(checked?.mistake);
+      }
+    }, 2 * typingPauseMS);
+  }
+
+  /**
+   * @param {Offer[]} shown
+   * @param {number} [chosen]
+   */
+  function showOffers(shown, chosen = -1) {
+    offers = shown;
+    active = chosen;
+    list.hidden = offers.length === 0;
+    fill(list, offers.map((offer, i) => h("li", { id: `offer-${i}`, role: "option", "aria-selected": String(i === active), onclick: () => accept(offer) },
+      h("code", {}, offer.text), h("span", { class: "grow muted" }, offer.doc), h("small", { class: "muted" }, offer.kind))));
+    input.setAttribute("aria-activedescendant", active < 0 ? "" : `offer-${active}`);
+    list.children[active]?.scrollIntoView({ block: "nearest" });
+  }
+
+  function closeOffers() {
+    nextOffers();
+    showOffers([]);
+  }
+
+  /** @param {boolean} evenIfBlank */
+  async function offer(evenIfBlank) {
+    const signal = nextOffers();
+    list.ariaBusy = "true";
+    const found = await offersAt(input.value, input.selectionStart, signal, evenIfBlank).catch(() => []);
+    if (!signal.aborted) {
+      list.ariaBusy = null;
+      showOffers(found);
+    }
+  }
+
+  /** @param {Offer} chosen */
+  function accept({ insert, start, end }) {
+    input.setRangeText(insert, start, list.ariaBusy ? Math.max(end, input.selectionStart) : end, "end"); // more was typed since it was offered
+    closeOffers();
+    checkSoon();
+  }
+
+  /**
+   * Returns what a key does, if it does more than type.
+   * @param {KeyboardEvent} event
+   */
+  function actionOf({ key, shiftKey, ctrlKey, isComposing }) {
+    const isOpen = offers.length > 0;
+    switch (isComposing || shiftKey ? "" : key) {
+      case "Enter": return active >= 0 ? () => accept(offers[active]) : () => submit(input.value.trim());
+      case "Tab": return isOpen && (() => accept(offers[Math.max(active, 0)]));
+      case "ArrowDown": return isOpen && (() => showOffers(offers, (active + 1) % offers.length));
+      case "ArrowUp": return isOpen && (() => showOffers(offers, (active > 0 ? active : offers.length) - 1));
+      case "Escape": return isOpen && (() => { closeOffers(); checkSoon(); });
+      case " ": return ctrlKey && (() => offer(true));
+      default: return false;
+    }
+  }
+
+  input.addEventListener("keydown", event => {
+    const action = actionOf(event);
+    if (action) {
+      event.preventDefault();
+      action();
+    } else if (["ArrowLeft", "ArrowRight", "Home", "End"].includes(event.key)) {
+      closeOffers();
+    }
+  });
+  input.addEventListener("input", () => {
+    checkSoon();
+    offer(false);
+  });
+  input.addEventListener("blur", closeOffers);
+  input.addEventListener("click", closeOffers);
+  list.addEventListener("mousedown", event => event.preventDefault()); // which would take the focus, and close the list
+
+  return {
+    element: h("div", { class: "editor" },
+      h("div", { class: "grow" }, h("div", { class: "layers" }, mirror, input, list), message),
+      h("button", { type: "button", class: "primary", onclick: () => submit(input.value.trim()) }, "Find"),
+      h("button", { type: "button", onclick: () => submit("") }, "Clear")),
+    /** @param {string} text */
+    set(text) {
+      clearTimeout(timer);
+      nextCheck();
+      closeOffers();
+      input.value = text;
+      mark();
+    },
+    /**
+     * Marks a mistake, unless the text has changed since.
+     * @param {string} text
+     * @param {Mistake} [mistake]
+     */
+    judge(text, mistake) {
+      if (input.value === text) {
+        mark(mistake);
+      }
+    },
+  };
+}

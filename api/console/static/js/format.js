@@ -1,0 +1,80 @@
+// Figures as people read them. What is unknown is a dash, never a zero.
+
+/** @import { Cell } from "./replies.js" */
+
+export const unknown = "–";
+
+const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+const fraction = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
+const clock = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" });
+const calendar = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short", year: "numeric" });
+
+/** @param {number | undefined} n */
+export function number(n) {
+  return n === undefined ? unknown : (Math.abs(n) >= 1000 ? whole : fraction).format(n || 0);
+}
+
+/**
+ * @param {number} n
+ * @param {string} noun
+ */
+export const counted = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
+
+/** @type {[name: string, seconds: number][]} */
+const units = [["d", 86400], ["h", 3600], ["min", 60], ["s", 1]];
+
+/**
+ * Gives the two largest units, as in "3 h 20 min".
+ * @param {number | undefined} seconds
+ */
+export function duration(seconds) {
+  if (seconds === undefined) {
+    return unknown;
+  }
+  const total = Math.round(seconds);
+  const first = units.findIndex(([, size]) => total >= size);
+  if (first < 0 || total < 60) {
+    return `${total} s`;
+  }
+  const [[name, size], [nextName, nextSize]] = units.slice(first);
+  const rest = Math.floor(total % size / nextSize);
+  return `${number(Math.floor(total / size))} ${name}${rest && nextSize > 1 ? ` ${rest} ${nextName}` : ""}`;
+}
+
+/** @param {string | number} time */
+export const moment = time => clock.format(new Date(time));
+
+/** @param {string | number} time */
+export const day = time => calendar.format(new Date(time));
+
+/**
+ * @param {number} part
+ * @param {number} all
+ */
+export const percent = (part, all) => `${all > 0 ? Math.min(100, Math.max(0, 100 * part / all)) : 0}%`;
+
+/**
+ * Gives a field's value in the unit that its name ends with.
+ * @param {string} field
+ * @param {Cell} value
+ */
+export function fieldValue(field, value) {
+  if (typeof value !== "number") {
+    return value === null || value === "" ? unknown : String(value);
+  }
+  if (field.endsWith("_mb")) {
+    return value < 1024 ? `${value} MB` : `${number(Math.round(value / 102.4) / 10)} GB`;
+  }
+  return field.endsWith("_s") ? duration(value) : number(value);
+}
+
+const titles = new Map(Object.entries({
+  vos: "VOs", os: "OS", os_version: "OS version", lrms: "Batch system", cpu_model: "CPU", ce_type: "CE type", gpus: "GPUs", id: "ID",
+  "bench.hs06": "HS06", estimated_wait_s: "Wait", node_cores: "Cores", node_memory_mb: "Memory", max_walltime_s: "Walltime",
+  running_jobs: "Running", waiting_jobs: "Waiting",
+}));
+
+/** @param {string} field */
+export function fieldTitle(field) {
+  return titles.get(field) ?? (field.includes(".") ? field : field.replace(/_(s|mb)$/, "").replaceAll("_", " ").replace(/^./, c => c.toUpperCase()));
+}

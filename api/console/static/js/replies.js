@@ -1,0 +1,96 @@
+// The server's replies, for the type checker. No browser loads this file.
+
+/**
+ * @template T
+ * @typedef {{total: number, size: number, rows: T[]}} Page
+ */
+
+/**
+ * @typedef {string | number | boolean | null} Cell
+ * @typedef {{site: string, unusable?: string, cells: Cell[]}} TargetRow
+ * @typedef {{header: string, lines: string[], keys: Cell[], next?: string}} CSVPart
+ * @typedef {{text: string, field?: string, op?: string, number?: number, values?: string[]}} Clause
+ * @typedef {{message: string, at?: number}} Mistake
+ * @typedef {{clauses: Clause[], mistake?: Mistake}} Clauses
+ * @typedef {{text: string, kind: string, doc?: string}} Completion
+ * @typedef {{from: number, count: number}} Bin
+ * @typedef {{field: string, exact: boolean, bins: Bin[], unknown: number}} Histogram
+ * @typedef {{field: string, list: boolean, values: {text: string, count: number}[], distinct: number}} Facet
+ * @typedef {{histograms: Histogram[], facets: Facet[]}} Controls
+ */
+
+/**
+ * @typedef {object} Capacity
+ * @property {number} sites
+ * @property {number} clusters
+ * @property {number} queues
+ * @property {number} targets
+ * @property {number} usable_targets
+ * @property {number} [uncounted_clusters]
+ * @property {number} [total_slots]
+ * @property {number} [free_slots]
+ * @property {number} [running_jobs]
+ * @property {number} [waiting_jobs]
+ */
+
+/**
+ * @typedef {Capacity & {name: string, state: string, age_s: number, problems: number}} Site
+ * @typedef {{source: string, format: string, entries: number, age_s: number, stale: boolean}} Source
+ * @typedef {Site & {sources: Source[]}} SiteDetail
+ * @typedef {{code: string, severity: string, fix: string, count: number, sources: number}} Fault
+ * @typedef {{severity: string, code: string, message: string, fix?: string, line?: number, dn?: string}} Problem
+ * @typedef {Page<Problem & {source: string, site?: string}> & {faults: Fault[]}} Problems
+ * @typedef {{below_s?: number, sources: number}} AgeBand
+ * @typedef {{all: Capacity, states: Record<string, number>, ages: AgeBand[], stale_sources: number, problems: Fault[]}} Overview
+ * @typedef {{name: string, voter: boolean, address?: string}} Member
+ * @typedef {{term: number, committed: number, applied: number}} Log
+ * @typedef {{node: string, leader: string, revision: number, ready: boolean, members: Member[], version?: string, log?: Log}} Cluster
+ * @typedef {{entries: {dn: string, attributes: Record<string, string[]>}[]}} Entries
+ * @typedef {{at: string, value: number, invalid?: boolean, flags?: string[]}} Point
+ */
+
+/**
+ * @typedef {object} Plot
+ * @property {string} name
+ * @property {string} unit
+ * @property {string} better
+ * @property {string} cluster
+ * @property {string} [cpu_model]
+ * @property {number} [cores]
+ * @property {number} [score]
+ * @property {Point[]} points
+ * @property {Problem[]} problems
+ */
+
+/**
+ * @typedef {{stage_in_s?: number, wait_s?: number, run_s?: number, stage_out_s?: number, total_s?: number, origins: Record<string, string>}} Delivery
+ * @typedef {{id: string, site?: string, host?: string, queue?: string, cpu_model?: string, free_slots?: number, rank?: number, ttd?: Delivery}} Hit
+ * @typedef {{clause: string, passed: number, left: number}} Tally
+ * @typedef {{summary: string, targets: number, serving: number, usable: number, clauses: Tally[], relaxations?: {summary: string}[]}} Explanation
+ * @typedef {{total: number, targets: Hit[], explain?: Explanation, warnings?: string[]}} Match
+ */
+
+/**
+ * @typedef {object} Reservation
+ * @property {string} id
+ * @property {string} state
+ * @property {number} slots
+ * @property {number} parts
+ * @property {{site?: string, host?: string, queue?: string, source: string}[]} targets
+ * @property {string} start
+ * @property {string} end
+ * @property {number} duration_s
+ * @property {string} [hold_until]
+ * @property {string} [vo]
+ * @property {string} [agreement]
+ * @property {boolean} enforced
+ * @property {string} [risk]
+ */
+
+/**
+ * @typedef {{in_flight: number, succeeded: number, failed: number, refused: number, timed_out: number}} JobCounts
+ * @typedef {JobCounts & {run: string, updated_at: string}} RunSummary
+ * @typedef {JobCounts & {site?: string, host?: string, queue?: string, score: number, reputation: number, limit: number, rest_s?: number}} RunQueue
+ */
+
+export {};

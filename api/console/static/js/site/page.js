@@ -1,0 +1,81 @@
+// One site: its figures, and tabs for its targets, problems, benchmarks and entries.
+
+import { call } from "../api.js";
+import { h } from "../dom.js";
+import { literal } from "../finder/clauses.js";
+import { targetTable } from "../finder/targets.js";
+import { duration, number } from "../format.js";
+import { capacityTiles } from "../overview/capacity.js";
+import { badge, empty } from "../parts/marks.js";
+import { region } from "../parts/region.js";
+import { link, offsetOf } from "../route.js";
+import { entryList } from "./entries.js";
+import { benchmarkPlots } from "./plots.js";
+import { problemList } from "./problems.js";
+
+/**
+ * @import { Child } from "../dom.js"
+ * @import { SiteDetail } from "../replies.js"
+ * @import { View } from "../route.js"
+ * @typedef {(site: SiteDetail, params: URLSearchParams, signal: AbortSignal) => Promise<Child>} Tab
+ */
+
+const targetFields = "queue,vos,free_slots,running_jobs,waiting_jobs,estimated_wait_s,max_walltime_s,bench.hs06,node_cores,node_memory_mb,cpu_model,host";
+
+/** @param {SiteDetail} site */
+const whereAt = site => `site == ${literal(site.name)}`;
+
+/** @type {Tab} */
+async function targets(site, params, signal) {
+  const query = { where: whereAt(site), fields: targetFields, sort: params.get("sort") ?? "queue" };
+  const { total, content } = await targetTable(query, offsetOf(params), signal);
+  return total > 0 ? content : empty("No targets", "The site publishes no queue, or its queues are hidden by an override or a suspension.");
+}
+
+/** @type {{name: string, title: string, render: Tab}[]} */
+const tabs = [
+  { name: "", title: "Targets", render: targets },
+  { name: "problems", title: "Problems", render: (site, params, signal) => problemList(site.name, params, signal) },
+  { name: "benchmarks", title: "Benchmarks", render: benchmarkPlots },
+  { name: "entries", title: "Entries", render: entryList },
+];
+
+/** @returns {View} */
+export function sitePage() {
+  const top = region("stack"), body = region("flush");
+  const panel = h("section", { class: "card panel", hidden: true }, body.element);
+  return {
+    element: h("div", {}, top.element, panel),
+    show: params => top.load(async signal => {
+      const tab = tabs.find(({ name }) => name === params.get("tab")) ?? tabs[0];
+      /** @type {SiteDetail} */
+      const site = await call("console/api/site", { site: params.get("site") ?? "" }, signal).catch(error => {
+        panel.hidden ||= !signal.aborted;
+        throw error;
+      });
+      panel.hidden = false;
+      body.load(bodySignal => tab.render(site, params, bodySignal));
+      return summary(site, tab.name);
+    }),
+  };
+}
+
+/**
+ * @param {SiteDetail} site
+ * @param {string} openTab
+ */
+function summary(site, openTab) {
+  return [
+    h("header", { class: "row heading" },
+      h("div", { class: "grow" },
+        h("div", { class: "row" }, h("h1", {}, site.name), badge(site.state)),
+        site.sources.map(source => h("p", { class: "muted" },
+          `Source ${source.source}: ${number(source.entries)} entries in ${source.format}, pushed ${duration(source.age_s)} ago${source.stale ? ", stale" : ""}`))),
+      h("a", { class: "button", href: link("finder", { where: whereAt(site) }) }, "Open in the finder"),
+      h("a", { class: "button", href: link("reservations", { site: site.name }) }, "Reservations")),
+    h("div", { class: "tiles" }, capacityTiles(site)),
+    h("nav", { class: "tabs", "aria-label": "Parts of the site" }, tabs.map(({ name, title }) =>
+      h("a", { href: link("site", { site: site.name, tab: name }), "aria-current": name === openTab && "page", "data-key": `tab ${title}` },
+        title, name === "problems" && site.problems > 0 && h("span", { class: "badge warning" }, number(site.problems))))),
+  ];
+}

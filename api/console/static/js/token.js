@@ -1,0 +1,52 @@
+// The token for a server that does not let everyone read. It lasts as long as the tab.
+
+import { h } from "./dom.js";
+
+const storageKey = "gluedex.token";
+
+export const token = () => sessionStorage.getItem(storageKey) ?? "";
+
+export const signOutButton = h("button", { type: "button", class: "quiet", hidden: !token(), onclick: signOut }, "Forget token");
+
+function signOut() {
+  sessionStorage.removeItem(storageKey);
+  location.reload();
+}
+
+/** @type {Promise<boolean> | undefined} All requests that are refused together wait for one answer. */
+let asking;
+
+/**
+ * Resolves to whether a token was given.
+ * @param {string} refusal Why the last one would not do, if there was one.
+ */
+export function askForToken(refusal) {
+  return asking ??= new Promise(resolve => {
+    let given = false;
+    const input = h("input", { type: "password", required: true, autocomplete: "off", pattern: "\\s*[!-~]+\\s*", title: "A token is one word of ASCII." });
+    /** @param {SubmitEvent} event */
+    const onsubmit = event => {
+      event.preventDefault();
+      sessionStorage.setItem(storageKey, input.value.trim());
+      signOutButton.hidden = false;
+      given = true;
+      dialog.close();
+    };
+    const onclose = () => {
+      dialog.remove();
+      asking = undefined;
+      resolve(given);
+    };
+    const dialog = h("dialog", { "aria-labelledby": "token-title", onclose },
+      h("form", { class: "stack", onsubmit },
+        h("h2", { id: "token-title" }, "This server asks for a token"),
+        h("p", { class: "muted" }, "Its admin can give you one. It is kept in this tab only, until you close it."),
+        refusal && h("p", { class: "notice error", role: "alert" }, refusal),
+        h("label", { class: "field" }, "Token", input),
+        h("div", { class: "row" },
+          h("button", { class: "primary" }, "Continue"),
+          h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"))));
+    document.body.append(dialog);
+    dialog.showModal();
+  });
+}

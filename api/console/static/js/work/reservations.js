@@ -1,0 +1,70 @@
+// Reservations on a timeline.
+
+import { call } from "../api.js";
+import { h } from "../dom.js";
+import { counted, duration, moment } from "../format.js";
+import { choiceBox, searchBox } from "../parts/inputs.js";
+import { badge, empty, heading, siteLink } from "../parts/marks.js";
+import { region } from "../parts/region.js";
+import { pager } from "../parts/table.js";
+import { offsetOf } from "../route.js";
+import { timeAxis } from "./timeaxis.js";
+
+/**
+ * @import { Page, Reservation } from "../replies.js"
+ * @import { View } from "../route.js"
+ */
+
+/** @returns {View} */
+export function reservationsPage() {
+  const boxes = [
+    searchBox("site", "Site"),
+    searchBox("vo", "VO"),
+    choiceBox("state", "State", [["", "Open"], ["held", "Held"], ["confirmed", "Confirmed"], ["released,lapsed,ended", "Closed"], ["all", "All"]]),
+  ];
+  const list = region("flush"), count = h("h2", { class: "grow", "aria-live": "polite" });
+  return {
+    element: h("div", { class: "stack" },
+      heading("Reservations", `Slots that are booked ahead. Times are in ${Intl.DateTimeFormat().resolvedOptions().timeZone}.`),
+      h("section", { class: "card" }, h("header", { class: "row" }, count, boxes.map(box => box.element)), list.element)),
+    show(params) {
+      boxes.forEach(box => box.show(params));
+      list.load(async signal => {
+        const asked = { state: params.get("state") ?? "", site: params.get("site") ?? "", vo: params.get("vo") ?? "", offset: offsetOf(params) };
+        /** @type {Page<Reservation>} */
+        const page = await call("console/api/reservations", asked, signal);
+        count.textContent = counted(page.total, "reservation");
+        return page.total > 0
+          ? [page.rows.length > 0 && timeline(page.rows), pager(page, asked.offset)]
+          : empty("Nothing is booked here", "Change the filters, or book slots with ", h("code", {}, "gluedex reservations hold"), ".");
+      });
+    },
+  };
+}
+
+/** @param {Reservation[]} reservations */
+function timeline(reservations) {
+  const axis = timeAxis(Math.min(...reservations.map(r => Date.parse(r.start))), Math.max(...reservations.map(r => Date.parse(r.end))));
+  return h("ul", { class: "timeline" },
+    h("li", { "aria-hidden": "true" }, h("div"), axis.labels()),
+    reservations.map(r => h("li", {},
+      about(r),
+      h("div", { class: "track" },
+        axis.rules(),
+        h("span", { class: `booking ${r.risk ? "risky" : r.state}`, style: axis.span(Date.parse(r.start), Date.parse(r.end)), title: `${moment(r.start)} to ${moment(r.end)}` })))));
+}
+
+/** @param {Reservation} r */
+function about(r) {
+  const more = r.parts - r.targets.length;
+  return h("div", {},
+    h("div", { class: "row" },
+      r.targets.map(target => h("span", { title: target.host }, siteLink(target.site ?? target.source), " ", target.queue)),
+      more > 0 && h("span", { class: "muted" }, `and ${more} more`),
+      badge(r.state), r.enforced && badge("enforced"), !!r.risk && badge("at risk")),
+    h("small", { class: "muted below" },
+      [counted(r.slots, "slot"), r.vo, `${moment(r.start)} for ${duration(r.duration_s)}`].filter(Boolean).join(" · "), " ", h("code", { class: "id" }, r.id)),
+    r.state === "held" && r.hold_until && h("small", { class: "muted below" }, `Lapses on ${moment(r.hold_until)} unless it is confirmed`),
+    r.agreement && h("small", { class: "muted below" }, `For the agreement ${r.agreement}`),
+    r.risk && h("small", { class: "risk below" }, r.risk));
+}
