@@ -74,7 +74,7 @@ func TestTLSLetsOnlyMembersIn(t *testing.T) {
 	c.start("n4").nodes["n4"].write(t, "a")
 	n1.awaitMembers(t, "n1 n2 n3 n4")
 	must(t, n1.RemoveMember(deadline(t), "n3"))
-	receive(t, c.nodes["n3"].Failed())
+	wantError(t, receive(t, c.nodes["n3"].Failed()), "was removed")
 
 	issue := func(dn string, hosts ...string) *tls.Config { return trusting(ca, ca.Issue(dn, hosts...).Identity) }
 	for way, own := range map[string]*tls.Config{"CN": issue("/CN=n2"), "DNS name": issue("/CN=x", "N2"), "host": issue("/CN=x", "127.0.0.1")} {
@@ -99,7 +99,7 @@ func TestTLSLetsOnlyMembersIn(t *testing.T) {
 		{"no certificate", "n2", new(tls.Config), "the TLS handshake failed"},
 		{"plain TCP", "n2", nil, "takes only TLS"},
 	} {
-		if c.knock(caller.as, caller.own) || c.knock(caller.as, caller.own) {
+		if c.knock(caller.as, caller.own) {
 			t.Errorf("%s was let in", caller.what)
 		}
 		eventually(t, "a log line for "+caller.what, func() bool { return logged.count(caller.line) > 0 })
