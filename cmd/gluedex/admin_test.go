@@ -68,7 +68,7 @@ func TestGuideForAdmins(t *testing.T) {
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.Dir, cmd.Env = t.TempDir(), self.Env
 	cmd.Env = append(cmd.Env, "PATH="+bin+":"+os.Getenv("PATH"), "XDG_CACHE_HOME="+bin, "no_proxy=*")
-	finish(t, cmd).expect(t, 0, "first-admin", `"host":"ce.alpha.example.org"`, `"status":401`, "ALPHA is refused as BETA")
+	finish(t, cmd).expect(t, 0, "first-admin", `"host":"ce.alpha.example.org"`, `"status":401`, `the source "BETA" is bound to no site`)
 }
 
 // startFounded runs a cluster that init wrote, and returns the flags that reach it as its admin.

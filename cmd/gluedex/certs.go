@@ -18,6 +18,8 @@ func certsCommand() *cobra.Command {
 		Long: `These change only the folder that "gluedex init" wrote. Copy each node's files to its
 host afterwards, where it takes them up without a restart. To replace the CA, run
 new-ca, renew and drop-ca, and copy to every node after each of the three.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	var lasts lifeFlag
 	renew := certsStep("renew FOLDER [NODE]...", "Give the nodes new keys and certificates",

@@ -43,6 +43,7 @@ func readConfigFile(path string) ([]setting, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--config: %w", err)
 	}
+	text = strings.ReplaceAll(text, "\u00A0", " ") // as a web page has it for a space
 	var settings []setting
 	lines := map[string]int{}
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {

@@ -121,17 +121,49 @@ type bearer struct {
 
 func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
 	switch {
-	case b.token == nil:
-	case isPrivate(r.URL):
-		token, err := b.token.read()
-		if err != nil {
-			return nil, err
-		}
-		r = r.Clone(r.Context())
-		r.Header.Set("Authorization", "Bearer "+token)
-	case !b.token.ambient:
+	case b.token == nil, b.token.ambient && !isPrivate(r.URL):
+		return b.send(r)
+	case !isPrivate(r.URL):
 		return nil, errors.New("a token is not sent in clear beyond loopback; use an https:// URL")
 	}
+	token, err := b.token.read()
+	if err != nil {
+		return nil, err
+	}
+	signed := r.Clone(r.Context())
+	signed.Header.Set("Authorization", "Bearer "+token)
+	resp, err := b.send(signed)
+	if err == nil && resp.StatusCode == http.StatusUnauthorized && b.token.ambient {
+		return b.withoutToken(r, resp), nil
+	}
+	return resp, err
+}
+
+// withoutToken asks again, since a token for another service must not cost a caller what
+// is open to all. If credentials are needed after all, the first refusal says best why.
+func (b bearer) withoutToken(r *http.Request, refused *http.Response) *http.Response {
+	var err error
+	if r = r.Clone(r.Context()); r.GetBody != nil {
+		r.Body, err = r.GetBody()
+	} else if r.Body != nil && r.Body != http.NoBody {
+		return refused
+	}
+	var resp *http.Response
+	if err == nil {
+		resp, err = b.send(r)
+	}
+	if err != nil {
+		return refused
+	}
+	if resp.StatusCode == http.StatusUnauthorized {
+		resp, refused = refused, resp
+	}
+	_ = refused.Body.Close() // nobody reads it
+	return resp
+}
+
+// send says what to do about the usual slips with TLS.
+func (b bearer) send(r *http.Request) (*http.Response, error) {
 	resp, err := b.next.RoundTrip(r)
 	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
 		return nil, fmt.Errorf("%w; give the cluster's CA with --ca or GLUEDEX_CA", err)

@@ -21,7 +21,11 @@ func TestCommandsPresentTheirCredentials(t *testing.T) {
 			http.Redirect(w, r, "/v1/sources", http.StatusFound)
 			return
 		}
-		w.WriteHeader(http.StatusForbidden)
+		if r.Header.Get("Authorization") == "Bearer foreign" || strings.HasPrefix(r.URL.Path, "/private") {
+			w.WriteHeader(http.StatusUnauthorized)
+		} else {
+			w.WriteHeader(http.StatusForbidden)
+		}
 		fmt.Fprintf(w, `{"detail": "saw [%s] and %d certificates"}`, r.Header.Get("Authorization"), len(r.TLS.PeerCertificates))
 	}))
 	s.TLS = &tls.Config{Certificates: []tls.Certificate{ca.Issue("/CN=server", "127.0.0.1").TLS()}, ClientAuth: tls.RequestClientCert}
@@ -39,6 +43,9 @@ func TestCommandsPresentTheirCredentials(t *testing.T) {
 		{"GLUEDEX_TOKEN_FILE=" + file, "--token flag", "[Bearer flag]"},
 		{"BEARER_TOKEN_FILE=" + file, "", "[Bearer filed]"},
 		{"BEARER_TOKEN_FILE=" + file + ".absent", "", "saw []"},
+		{"BEARER_TOKEN=foreign", "", "saw []"},
+		{"BEARER_TOKEN=foreign", "--server " + s.URL + "/private", "[Bearer foreign]"},
+		{"GLUEDEX_TOKEN=foreign", "", "[Bearer foreign]"},
 		{"", "--token-file " + holder.KeyFile, "one token and nothing else"},
 		{"GLUEDEX_TOKEN=variable", "--server " + s.URL + "/moved", "302 Found"},
 		{"", "--server " + s.Listener.Addr().String(), "this port speaks TLS"},

@@ -33,7 +33,7 @@ func TestFlagsGoOverVariablesAndThoseOverTheFile(t *testing.T) {
 	}
 	t.Setenv("GLUEDEX_NODE", "variable")
 	t.Setenv("GLUEDEX_STALE_AFTER", "3m")
-	for _, text := range []string{text, "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n"), wide, "---\n# caf\xe9\n" + text + "---\n"} {
+	for _, text := range []string{text, "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n"), wide, strings.ReplaceAll(text, " ", "\u00A0"), "---\n# caf\xe9\n" + text + "---\n"} {
 		dir := t.TempDir()
 		t.Setenv("GLUEDEX_CONFIG", saved(t, dir, "gluedex.yaml", text))
 		flags := serveCommand().Flags()
