@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gluedex/gluedex/internal/auth"
 	"github.com/gluedex/gluedex/internal/node"
 	"github.com/gluedex/gluedex/internal/pki/pkitest"
 	"github.com/gluedex/gluedex/internal/server"
@@ -66,4 +67,26 @@ func TestAStoppingServerIsNotReadyButServes(t *testing.T) {
 	if err := <-stopped; err != nil || ready() != 0 {
 		t.Errorf("the server has not stopped: %v", err)
 	}
+}
+
+func TestARevocationReachesAnOpenConnection(t *testing.T) {
+	t.Parallel()
+	ca := pkitest.NewCA(t)
+	web, caller := ca.Issue("/CN=web", "127.0.0.1"), ca.Issue("/CN=ce.example.org")
+	_, hash := auth.NewToken()
+	s := servertest.Start(t, server.Config{
+		TLS: server.TLSConfig{Cert: web.CertFile, Key: web.KeyFile}, Auth: auth.Config{AdminTokenHash: hash, ClientCA: ca.Dir},
+	})
+	c := ca.Client(caller)
+	// A reply to HEAD has no body to leave unread, so its connection is kept.
+	answers := func(status int) func() bool {
+		return func() bool {
+			resp, err := c.Head(s.URL() + "/v1/whoami")
+			return err == nil && resp.Body.Close() == nil && resp.StatusCode == status
+		}
+	}
+	servertest.Eventually(t, "the caller is let in", answers(http.StatusOK))
+	c.Transport.(*http.Transport).TLSClientConfig.Certificates = nil // so that a new connection would be anonymous
+	ca.Revoke(caller)
+	servertest.Eventually(t, "the caller is refused", answers(http.StatusUnauthorized))
 }
