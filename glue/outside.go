@@ -35,7 +35,7 @@ var claims = map[string]claim{
 // outside says why an entry lies outside the scope, if it does, and the place of the attribute that shows it.
 func (c *confiner) outside(e Entry) (place int, why string) {
 	for dn := e.dn; dn != ""; dn = dn.Parent() {
-		if why := c.refuse(dn.RDN()); why != "" {
+		if why := c.refuse(dn.RDN()); why != "" && !c.isOfVO(e, dn) {
 			return -1, "in its DN, " + why
 		}
 	}
@@ -52,7 +52,7 @@ func (c *confiner) outside(e Entry) (place int, why string) {
 	place = -1
 	for name, value := range e.All() {
 		place++
-		if why = c.refuse(name, value); why != "" {
+		if why = c.refuse(name, value); why != "" && (name != "GLUE2DomainID" || !c.isOfVO(e, e.dn)) {
 			return place, why
 		}
 		if to, isLink := linkOf(e, name, value); isLink {
@@ -65,6 +65,17 @@ func (c *confiner) outside(e Entry) (place int, why string) {
 		}
 	}
 	return -1, ""
+}
+
+// isOfVO reports whether a domain at or above an entry can only be a VO's, which a
+// site may describe: it lies among resources, and the entry gives it none of its own.
+func (c *confiner) isOfVO(e Entry, domain DN) bool {
+	name, id := domain.RDN()
+	if name != "GLUE2DomainID" || !hasPrefixFold(string(domain.Parent()), "GLUE2GroupID=resource,") {
+		return false
+	}
+	_, others := c.scope.Site(domainName(id))
+	return !others && kindOf(e, targetKinds) == nil && kindOf(e, inventoryKinds) == nil
 }
 
 // refuse says why a source may not give an attribute this value, if it may not.

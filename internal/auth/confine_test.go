@@ -63,6 +63,7 @@ var confinementCases = map[string][]string{
 		"-GlueCEUniqueID=ce.alpha.org:1/q,mds-vo-name=beta,Mds-Vo-name=local,o=grid", "-Mds-Vo-name=GAMMA,o=grid",
 		"-GlueSEUniqueID=se.alpha.org,Mds-Vo-name=ALPHA,Mds-Vo-name=BETA,o=grid", "-GlueSiteUniqueID=BETA,Mds-Vo-name=ALPHA,o=grid",
 		"GLUE2DomainID=urn:ad:ALPHA,o=glue", "-GLUE2ServiceID=s,GLUE2DomainID=urn:ad:BETA,GLUE2GroupID=grid,o=glue",
+		"GLUE2DomainID=atlas,GLUE2GroupID=resource,o=glue", "-GLUE2ServiceID=s,GLUE2DomainID=atlas,GLUE2GroupID=resource,o=glue",
 		"-GlueSiteUniqueID=ALPHA,o=grid|GlueSiteName: BETA", "-GLUE2ContactID=c,o=glue|GLUE2ContactDomainForeignKey: BETA",
 	},
 	"keys to another's cluster or service": {
