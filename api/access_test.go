@@ -32,10 +32,6 @@ func TestBrokersKeepToTheirOwn(t *testing.T) {
 	}
 	g.expect(200, "dirac", "POST /v1/reservations/"+mine.text("id")+"/confirm", "", "Idempotency-Key", "k")
 	g.expect(403, "panda", "POST /v1/reservations/"+mine.text("id")+"/confirm", "", "Idempotency-Key", "k")
-	plan := fmt.Sprintf(`{"jobs": 1, "job": {"walltime_s": 60, "reservation": %q}}`, mine["id"])
-	g.expect(401, "anonymous", "POST /v1/placements", plan)
-	g.expect(403, "panda", "POST /v1/placements", plan)
-	g.expect(200, "dirac", "POST /v1/placements", plan)
 
 	g.expect(422, "dirac", "POST /v1/reservations", strings.Replace(g.reservationOf(1), "atlas", "", 1))
 	g.expect(409, "dirac", "POST /v1/reservations", g.reservationOf(7))

@@ -9,8 +9,6 @@ import (
 	"strings"
 
 	"github.com/gluedex/gluedex/internal/auth"
-	"github.com/gluedex/gluedex/internal/catalog"
-	"github.com/gluedex/gluedex/internal/job"
 	"github.com/gluedex/gluedex/internal/node"
 	"github.com/gluedex/gluedex/internal/refusal"
 )
@@ -84,17 +82,6 @@ func (a access) role() auth.Role {
 	default:
 		return auth.Admin
 	}
-}
-
-// mayUseReservation refuses to plan a job, which may be nil, into slots that another caller has reserved.
-func (s *server) mayUseReservation(c *call, view *catalog.View, j *job.Job) error {
-	if s.Auth == nil || j == nil || j.Reservation == "" {
-		return nil
-	}
-	if c.caller.Name == "" {
-		return refusal.Unidentified.Errorf("job.reservation needs the credentials of the reservation's owner")
-	}
-	return catalog.AuthorOf(&c.caller).MayTouchReservation(view.Reservation(j.Reservation))
 }
 
 // admitLocal refuses, on a server that trusts whoever can reach it, what did not

@@ -29,9 +29,6 @@ func (s *server) place(c *call) error {
 	if err != nil {
 		return err
 	}
-	if err := s.mayUseReservation(c, view, request.Job); err != nil {
-		return err
-	}
 	request.Now = time.Now()
 	request.Deadline = request.Now.Add(queryTime)
 	placed, err := broker.Place(c.r.Context(), view, request, jobs)

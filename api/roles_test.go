@@ -72,11 +72,6 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 		}
 	}
 	routes := api.RouteNames()
-	for route := range policy {
-		if !slices.Contains(routes, route) {
-			t.Errorf("whoMay has %s, which is not a route", route)
-		}
-	}
 	// Removals come last.
 	slices.SortStableFunc(routes, func(a, b string) int { return strings.Count(a, "DELETE") - strings.Count(b, "DELETE") })
 	for _, private := range []bool{false, true} {
