@@ -44,11 +44,10 @@ func startGuarded(t *testing.T, config server.Config) *guarded {
 	return g
 }
 
-func (g *guarded) addToken(name, rest string) (id string) {
+func (g *guarded) addToken(name, rest string) {
 	g.t.Helper()
 	made := g.expect(200, "admin", "POST /v1/tokens", fmt.Sprintf(`{"name": %q, %s}`, name, rest))
 	g.tokens[name] = made.text("token")
-	return made.text("id")
 }
 
 // object is a reply in JSON.

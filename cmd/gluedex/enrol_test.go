@@ -17,7 +17,7 @@ func TestEnrolPushAndRevoke(t *testing.T) {
 	}
 	admin := strings.TrimSpace(first.stdout)
 	site := strings.TrimSpace(as(admin, "", "enrol", "ALPHA", "--hosts", "*.Alpha.example.org").expect(t, 0, "Bound the source ALPHA").stdout)
-	const description = "site: ALPHA\nendpoint: https://ce.alpha.example.org/arex\n"
+	const description = "site: ALPHA\nendpoint: https://ce.alpha.example.org/arex\ntotal_slots: 10\n"
 	as(site, "", "whoami").expect(t, 0, "site", "alpha.example.org")
 	as(site, description, "push", "--source", "ALPHA").expect(t, 0)
 	as(site, description, "push", "--source", "BETA").expect(t, 1, "bound to no site")

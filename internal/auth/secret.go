@@ -16,7 +16,7 @@ type Hash [sha256.Size]byte
 
 // NewToken returns a new secret, and its hash in hexadecimal.
 func NewToken() (secret, hash string) {
-	secret = secretPrefix + rand.Text() + rand.Text()
+	secret = secretPrefix + rand.Text() + rand.Text()[:22] // 240 bits, which still hash in one block
 	return secret, HashOf(secret).String()
 }
 
