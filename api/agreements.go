@@ -79,11 +79,8 @@ func (s *server) listAgreements(c *call) error {
 		return err
 	}
 	found := slices.DeleteFunc(slices.Clone(view.Agreements()), func(a *catalog.Agreement) bool { return !filter.passes(a.State, a.Open(), a.VO, a.Plan.Venue) })
-	slices.SortFunc(found, func(a, b *catalog.Agreement) int {
-		return cmp.Or(b.Created.Compare(a.Created), cmp.Compare(a.ID, b.ID))
-	})
 	reply, risks := wire.Agreements{Revision: view.Revision, Total: len(found), Agreements: []wire.Agreement{}}, view.Risks(time.Now())
-	for _, a := range found[:min(filter.limit, len(found))] {
+	for _, a := range pageOf(c, filter.window, found, func(a *catalog.Agreement) position { return position{-float64(a.Created.UnixMicro()), a.ID} }) {
 		reply.Agreements = append(reply.Agreements, describeAgreement(a, risks))
 	}
 	return c.reply(reply)

@@ -17,7 +17,7 @@ import (
 
 var benchmarkRoutes = []route{
 	{"POST", "/v1/benchmarks", siteWrites, []string{"site", "host", "environment", "nodes", "cores", "ran_at", "dry_run"}, (*server).postBenchmarks},
-	{"GET", "/v1/benchmarks", reads, []string{"site", "host", "environment", "name", "limit"}, (*server).listBenchmarks},
+	{"GET", "/v1/benchmarks", reads, []string{"site", "host", "environment", "name", "limit", "cursor"}, (*server).listBenchmarks},
 	{"PATCH", "/v1/benchmarks/{id}", siteWrites, nil, (*server).correctBenchmark},
 	{"DELETE", "/v1/benchmarks/{id}", siteWrites, nil, (*server).removeBenchmark},
 	{"PUT", "/v1/estimates", adminWrites, []string{"dry_run"}, (*server).putEstimates},
@@ -66,7 +66,7 @@ func (s *server) postBenchmarks(c *call) error {
 }
 
 func (s *server) listBenchmarks(c *call) error {
-	selector, name, limit := c.hardwareSelector(), benchmark.CleanName(c.text("name")), c.count("limit", defaultLimit)
+	selector, name, page := c.hardwareSelector(), benchmark.CleanName(c.text("name")), walk{window: c.window(defaultLimit), call: c}
 	view, err := s.view(c)
 	if err != nil {
 		return err
@@ -86,10 +86,17 @@ func (s *server) listBenchmarks(c *call) error {
 		for _, series := range m.History {
 			if name == "" || name == series.Name || name == series.Records[0].Name {
 				records, problems := describeSeries(m.Hardware, published[m.Hardware], &series)
-				reply.Results = append(reply.Results, records[:min(len(records), limit-len(reply.Results))]...)
+				for _, r := range records {
+					if page.takes(func() position { return position{float64(r.ID), m.Cluster + "\x00" + m.Key} }) {
+						reply.Results = append(reply.Results, r)
+					}
+				}
 				reply.Total, standing = reply.Total+len(records), append(standing, problems...)
 			}
 		}
+	}
+	if err := page.lost(); err != nil {
+		return err
 	}
 	reply.Problems = benchmarkProblems(standing)
 	return c.reply(reply)

@@ -14,7 +14,7 @@ import (
 	"github.com/gluedex/gluedex/internal/strictjson"
 )
 
-var bookingFilterParams = []string{"state", "target", "source", "site", "vo", "limit"}
+var bookingFilterParams = []string{"state", "target", "source", "site", "vo", "limit", "cursor"}
 
 var bookingRoutes = []route{
 	{"POST", "/v1/reservations", brokerWrites, nil, (*server).reserve},
@@ -85,11 +85,11 @@ func (c *call) bookingTime(name, text string, now time.Time) time.Time {
 type bookingFilter struct {
 	states                   []string
 	target, source, site, vo string
-	limit                    int
+	window                   window
 }
 
 func (c *call) bookingFilter(defaultState string, known ...string) bookingFilter {
-	f := bookingFilter{c.list("state"), c.text("target"), c.text("source"), c.text("site"), c.text("vo"), c.count("limit", defaultLimit)}
+	f := bookingFilter{c.list("state"), c.text("target"), c.text("source"), c.text("site"), c.text("vo"), c.window(defaultLimit)}
 	known = append(known, "open", "all")
 	for i, state := range f.states {
 		if f.states[i] = strings.ToLower(state); !slices.Contains(known, f.states[i]) {

@@ -20,7 +20,7 @@ import (
 var ldifType = []string{"text/x-ldif; charset=utf-8"}
 
 func (s *server) listEntries(c *call) error {
-	q, limit, wanted := c.entryQuery(), c.count("limit", math.MaxInt), selection(c.list("attributes"))
+	q, page, wanted := c.entryQuery(), walk{window: c.window(math.MaxInt), call: c}, selection(c.list("attributes"))
 	view, err := s.view(c)
 	if err != nil {
 		return err
@@ -29,6 +29,9 @@ func (s *server) listEntries(c *call) error {
 		return refusal.NotFound.Errorf("there is no source named %.200s", q.Source)
 	}
 	asLDIF := strings.Contains(strings.ToLower(strings.Join(c.r.Header["Accept"], ",")), "ldif")
+	if asLDIF && page.after != nil {
+		return refusal.Malformed.Errorf("LDIF has no pages; ask for JSON, or leave the cursor out")
+	}
 	if c.w.Header().Set("Vary", "Accept, Accept-Encoding"); c.unchanged(tagOfView(view, strconv.FormatBool(asLDIF))) {
 		return nil
 	}
@@ -37,7 +40,7 @@ func (s *server) listEntries(c *call) error {
 	if asLDIF {
 		out := c.stream(http.StatusOK, ldifType)
 		for _, e := range entries {
-			if total++; total > limit || !out.next() {
+			if total++; total > page.limit || !out.next() {
 				break
 			}
 			out.buf = appendLDIF(out.buf, e, wanted)
@@ -49,12 +52,15 @@ func (s *server) listEntries(c *call) error {
 	out := c.stream(http.StatusOK, jsonType)
 	out.buf = append(strconv.AppendUint(append(out.buf, `{"revision":`...), view.Revision, 10), `,"entries":[`...)
 	for source, e := range entries {
-		if total++; total <= limit {
-			out.buf = appendEntry(appendComma(out.buf, total > 1), source, e, wanted)
+		if total++; page.takes(func() position { return named(source, string(e.DN())) }) {
+			out.buf = appendEntry(appendComma(out.buf, page.taken > 1), source, e, wanted)
 		}
 		if !out.next() {
 			break
 		}
+	}
+	if err := page.lost(); err != nil { // so nothing has been sent
+		return err
 	}
 	out.buf = append(appendMembers(append(out.buf, ']'), struct {
 		Total    int      `json:"total"`

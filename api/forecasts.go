@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -88,7 +87,7 @@ func readIperf(text, from, to string) ([]experience.Transfer, error) {
 }
 
 func (s *server) listLinks(c *call) error {
-	from, to, limit := experience.End(c.text("from")), experience.End(c.text("to")), c.count("limit", defaultLimit)
+	from, to, window := experience.End(c.text("from")), experience.End(c.text("to")), c.window(defaultLimit)
 	view, err := s.view(c)
 	if err != nil {
 		return err
@@ -99,12 +98,12 @@ func (s *server) listLinks(c *call) error {
 			links = append(links, wire.Link{From: link[0], To: link[1], MBPerS: rates.Forecast().Value, Forecast: describeForecast(rates, horizon)})
 		}
 	}
-	slices.SortFunc(links, func(a, b wire.Link) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To)) })
-	return c.reply(wire.Links{Revision: view.Revision, Total: len(links), Links: links[:min(limit, len(links))]})
+	page := pageOf(c, window, links, func(l wire.Link) position { return named(l.From, l.To) })
+	return c.reply(wire.Links{Revision: view.Revision, Total: len(links), Links: page})
 }
 
 func (s *server) listWaits(c *call) error {
-	site, limit := strings.TrimSpace(c.text("site")), c.count("limit", defaultLimit)
+	site, window := strings.TrimSpace(c.text("site")), c.window(defaultLimit)
 	view, err := s.view(c)
 	if err != nil {
 		return err
@@ -126,8 +125,8 @@ func (s *server) listWaits(c *call) error {
 		}
 		queues, listed[key] = append(queues, q), true
 	}
-	slices.SortFunc(queues, func(a, b wire.QueueWait) int { return compareQueues(a.QueueName, b.QueueName) })
-	return c.reply(wire.Waits{Revision: view.Revision, Total: len(queues), Queues: queues[:min(limit, len(queues))]})
+	page := pageOf(c, window, queues, func(q wire.QueueWait) position { return named(q.Site, q.Host, q.Queue) })
+	return c.reply(wire.Waits{Revision: view.Revision, Total: len(queues), Queues: page})
 }
 
 func describeForecast(s *forecast.Series, horizon time.Time) wire.Forecast {

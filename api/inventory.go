@@ -1,6 +1,7 @@
 package api
 
 import (
+	"math"
 	"net/http"
 	"strconv"
 	"strings"
@@ -10,7 +11,7 @@ import (
 	"github.com/gluedex/gluedex/query"
 )
 
-var inventoryParams = []string{"where", "rank", "vo", "limit", "fields"}
+var inventoryParams = []string{"where", "rank", "vo", "limit", "fields", "cursor"}
 
 var inventoryRoutes = []route{
 	{"GET", "/v1/storage", reads, inventoryParams, func(s *server, c *call) error { return s.listInventory(c, inventory.Storage, "storage") }},
@@ -21,9 +22,10 @@ var inventoryRoutes = []route{
 // listInventory replies with a [wire.Storage] or a [wire.Services], whose list has this key.
 func (s *server) listInventory(c *call, kind *inventory.Kind, key string) error {
 	request := inventory.Request{
-		Where: c.text("where"), Rank: c.text("rank"), VO: c.text("vo"), Fields: c.list("fields"), Limit: c.count("limit", defaultLimit),
+		Where: c.text("where"), Rank: c.text("rank"), VO: c.text("vo"), Fields: c.list("fields"), Limit: math.MaxInt,
 		Patience: queryTime,
 	}
+	window := c.window(defaultLimit)
 	if len(request.Fields) > maxFields {
 		c.refuse("fields has more than %d names", maxFields)
 	}
@@ -36,12 +38,13 @@ func (s *server) listInventory(c *call, kind *inventory.Kind, key string) error 
 	if err != nil {
 		return err
 	}
+	rows := pageOf(c, window, answer.Rows, func(r inventory.Row) position { return position{-r.Rank, r.Attribute("id").Text()} })
 	out := c.stream(http.StatusOK, jsonType)
 	out.buf = strconv.AppendUint(appendKey(append(out.buf, '{'), "revision"), view.Revision, 10)
 	out.buf = strconv.AppendInt(appendKey(out.buf, "total"), int64(answer.Total), 10)
 	out.buf = append(appendKey(out.buf, key), '[')
-	for i := range answer.Rows { // held whole, since its ETag is a hash of it
-		out.buf = appendRow(appendComma(out.buf, i > 0), &answer.Rows[i], answer.Fields)
+	for i := range rows { // held whole, since its ETag is a hash of it
+		out.buf = appendRow(appendComma(out.buf, i > 0), &rows[i], answer.Fields)
 	}
 	out.buf = append(out.buf, "]}\n"...)
 	out.close()

@@ -2,9 +2,12 @@ package api_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -85,6 +88,74 @@ func TestPagesNeitherRepeatNorSkipWhileASiteChanges(t *testing.T) {
 		if got := pages(t, page, len(want)/4, unchanged, change); !slices.Equal(got, want) || len(want) < 5 {
 			t.Errorf("%s: the pages have\n%v, want\n%v", name, got, want)
 		}
+	}
+}
+
+// listed returns the items of a list under a key, from pages of a size.
+func listed(t *testing.T, url, key string, limit int) (items []any) {
+	t.Helper()
+	for cursor := ""; ; {
+		status, body := send(t, http.MethodGet, fmt.Sprintf("%s?limit=%d&cursor=%s", url, limit, cursor), nil)
+		var page map[string]any
+		if err := json.Unmarshal(regexp.MustCompile(`"age_s":\d+`).ReplaceAll(body, []byte(`"age_s":0`)), &page); err != nil || status != http.StatusOK {
+			t.Fatalf("%s: %d %s", url, status, body)
+		}
+		items = append(items, page[key].([]any)...)
+		if cursor, _ = page["next"].(string); cursor == "" {
+			return items
+		}
+	}
+}
+
+func TestOtherListsArePaged(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t, server.Config{})
+	s.PushExamples(t, 4)
+	found, err := s.Client.Match(t.Context(), wire.Match{Distinct: "queue", Limit: new(3)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, target := range found.Targets {
+		for path, body := range map[string]string{
+			"reservations":                           `{"target": "TARGET", "slots": 1, "start": "1h", "duration_s": 60}`,
+			"agreements":                             `{"deadline": "100d", "job": {"walltime_s": 60}}`,
+			"outcomes":                               `{"run": "rNUMBER", "job": "j", "target": "TARGET", "event": "started", "wait_s": 5}`,
+			"transfers":                              `{"from": "a", "to": "bNUMBER", "size_mb": 1, "seconds": 1}`,
+			"benchmarks?site=" + target.Text("site"): `{"name": "hpl", "value": 10NUMBER, "unit": "GFLOP/s"}`,
+		} {
+			body = strings.NewReplacer("TARGET", target.Text("id"), "NUMBER", fmt.Sprint(i)).Replace(body)
+			if status, reply := send(t, http.MethodPost, s.URL()+"/v1/"+path, []byte(body)); status >= http.StatusMultipleChoices {
+				t.Fatalf("%s: %s", path, reply)
+			}
+		}
+	}
+	for path, key := range map[string]string{
+		"sources": "sources", "entries": "entries", "storage": "storage", "services": "services", "reservations": "reservations",
+		"agreements": "agreements", "runs": "runs", "transfers": "links", "waits": "queues", "benchmarks": "results",
+	} {
+		want := listed(t, s.URL()+"/v1/"+path, key, 10000)
+		if got := listed(t, s.URL()+"/v1/"+path, key, (len(want)+2)/3); len(want) < 2 || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: the pages have %d items, and the whole list %d", path, len(got), len(want))
+		}
+	}
+
+	// Sources go on after one that is gone. Entries have no order that would let them.
+	sources := 0
+	for page, err := range s.Client.SourcePages(t.Context(), 1) {
+		if sources++; sources == 1 && err == nil {
+			_, err = s.Client.Delete(t.Context(), page.Sources[0].Name)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	for page, failed := range s.Client.EntryPages(t.Context(), client.EntryQuery{Filter: "(GLUE2ShareID=*)", Limit: new(1)}) {
+		if err = failed; err == nil {
+			_, err = s.Client.Delete(t.Context(), page.Entries[0].Source)
+		}
+	}
+	if e, ok := errors.AsType[*wire.Error](err); sources != 4 || !ok || e.Status != http.StatusConflict {
+		t.Errorf("%d sources, and the entries ended with %v", sources, err)
 	}
 }
 

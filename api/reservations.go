@@ -99,9 +99,8 @@ func (s *server) listReservations(c *call) error {
 			found = append(found, r)
 		}
 	}
-	slices.SortFunc(found, func(a, b *catalog.Reservation) int { return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.ID, b.ID)) })
 	reply, risks := wire.Reservations{Revision: view.Revision, Total: len(found), Reservations: []wire.Reservation{}}, view.Risks(time.Now())
-	for _, r := range found[:min(filter.limit, len(found))] {
+	for _, r := range pageOf(c, filter.window, found, func(r *catalog.Reservation) position { return position{float64(r.Start.UnixMicro()), r.ID} }) {
 		reply.Reservations = append(reply.Reservations, describeReservation(r, risks))
 	}
 	return c.reply(reply)

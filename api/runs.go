@@ -63,7 +63,7 @@ func describeRun(name string, run reputation.Run, now time.Time, rules *reputati
 }
 
 func (s *server) listRuns(c *call) error {
-	limit := c.count("limit", defaultLimit)
+	window := c.window(defaultLimit)
 	view, err := s.view(c)
 	if err != nil {
 		return err
@@ -74,10 +74,8 @@ func (s *server) listRuns(c *call) error {
 			runs = append(runs, describeRun(name, run, now, &rules.Reputation).RunSummary)
 		}
 	}
-	slices.SortFunc(runs, func(a, b wire.RunSummary) int {
-		return cmp.Or(b.UpdatedAt.Compare(a.UpdatedAt), cmp.Compare(a.Name, b.Name))
-	})
-	return c.reply(wire.Runs{Revision: view.Revision, Total: len(runs), Runs: runs[:min(limit, len(runs))]})
+	page := pageOf(c, window, runs, func(r wire.RunSummary) position { return position{-float64(r.UpdatedAt.UnixMicro()), r.Name} })
+	return c.reply(wire.Runs{Revision: view.Revision, Total: len(runs), Runs: page})
 }
 
 func (s *server) putRun(c *call) error {

@@ -1,7 +1,10 @@
 package api
 
 import (
+	"math"
+
 	"github.com/gluedex/gluedex/client/wire"
+	"github.com/gluedex/gluedex/internal/catalog"
 	"github.com/gluedex/gluedex/internal/node"
 	"github.com/gluedex/gluedex/internal/refusal"
 	"github.com/gluedex/gluedex/internal/reports"
@@ -65,12 +68,13 @@ func (s *server) getSource(c *call) error {
 }
 
 func (s *server) listSources(c *call) error {
+	window := c.window(math.MaxInt)
 	view, err := s.view(c)
 	if err != nil {
 		return err
 	}
 	list := wire.Sources{Revision: view.Revision, Sources: []wire.Source{}}
-	for _, source := range view.Sources() {
+	for _, source := range pageOf(c, window, view.Sources(), func(s *catalog.Source) position { return named(s.Name) }) {
 		list.Sources = append(list.Sources, reports.Brief(view, source))
 	}
 	return c.reply(list)

@@ -32,6 +32,11 @@ func (c *Client) Overrides(ctx context.Context) (*wire.Overrides, error) {
 	return fetch[wire.Overrides](ctx, c, c.read(http.MethodGet, "/v1/overrides", nil, nil))
 }
 
+// Override returns one override.
+func (c *Client) Override(ctx context.Context, id string) (*wire.OverrideReply, error) {
+	return fetch[wire.OverrideReply](ctx, c, c.read(http.MethodGet, "/v1/overrides/"+url.PathEscape(id), nil, nil))
+}
+
 // RemoveOverride removes an override.
 func (c *Client) RemoveOverride(ctx context.Context, id string) (*wire.Changed, error) {
 	return fetch[wire.Changed](ctx, c, write(http.MethodDelete, "/v1/overrides/"+url.PathEscape(id), nil, nil))

@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
+	"maps"
 	"net/http"
+	"net/url"
 	"strconv"
 
 	"github.com/gluedex/gluedex/client/wire"
@@ -59,4 +61,34 @@ func (c *Client) MatchPages(ctx context.Context, m wire.Match) iter.Seq2[*wire.T
 			isFirst = false
 		}
 	}
+}
+
+// list returns what makes the first request for a list.
+func (c *Client) list(path string, params url.Values) func() request {
+	return func() request { return c.read(http.MethodGet, path, maps.Clone(params), nil) }
+}
+
+// SourcePages yields all sources, with so many in a page.
+func (c *Client) SourcePages(ctx context.Context, limit int) iter.Seq2[*wire.Sources, error] {
+	return pages(ctx, c, c.list("/v1/sources", url.Values{"limit": optional(&limit)}), func(p *wire.Sources) (uint64, string) { return p.Revision, p.Next })
+}
+
+// StoragePages yields all that [Client.Storage] finds, with Limit areas in a page.
+func (c *Client) StoragePages(ctx context.Context, q InventoryQuery) iter.Seq2[*wire.Storage, error] {
+	return pages(ctx, c, c.list("/v1/storage", q.params()), func(p *wire.Storage) (uint64, string) { return p.Revision, p.Next })
+}
+
+// ServicePages yields all that [Client.Services] finds, with Limit endpoints in a page.
+func (c *Client) ServicePages(ctx context.Context, q InventoryQuery) iter.Seq2[*wire.Services, error] {
+	return pages(ctx, c, c.list("/v1/services", q.params()), func(p *wire.Services) (uint64, string) { return p.Revision, p.Next })
+}
+
+// ReservationPages yields all that [Client.Reservations] finds, with Limit of them in a page.
+func (c *Client) ReservationPages(ctx context.Context, f BookingFilter) iter.Seq2[*wire.Reservations, error] {
+	return pages(ctx, c, c.list("/v1/reservations", f.params()), func(p *wire.Reservations) (uint64, string) { return p.Revision, p.Next })
+}
+
+// AgreementPages yields all that [Client.Agreements] finds, with Limit of them in a page.
+func (c *Client) AgreementPages(ctx context.Context, f BookingFilter) iter.Seq2[*wire.Agreements, error] {
+	return pages(ctx, c, c.list("/v1/agreements", f.params()), func(p *wire.Agreements) (uint64, string) { return p.Revision, p.Next })
 }

@@ -67,6 +67,8 @@ type Agreements struct {
 	// Total counts past the limit.
 	Total      int         `json:"total"`
 	Agreements []Agreement `json:"agreements"`
+	// Next is the cursor of the next page, if there is one.
+	Next string `json:"next,omitempty"`
 }
 
 // Compliance is the reply to GET /v1/compliance.

@@ -34,6 +34,8 @@ type BenchmarkHistory struct {
 	Results  []BenchmarkRecord `json:"results"`
 	// Problems are the flags that stand now: those of each score's latest valid result.
 	Problems []Problem `json:"problems"`
+	// Next is the cursor of the next page, if there is one.
+	Next string `json:"next,omitempty"`
 }
 
 // BenchmarkRecord is a result in the history of one kind of node.

@@ -7,6 +7,8 @@ type Entries struct {
 	// Total counts past the limit.
 	Total    int      `json:"total"`
 	Warnings []string `json:"warnings,omitempty"`
+	// Next is the cursor of the next page, if there is one.
+	Next string `json:"next,omitempty"`
 }
 
 // Entry is a directory entry as its source published it.

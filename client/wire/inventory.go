@@ -9,6 +9,8 @@ type Storage struct {
 	// Total counts past the limit.
 	Total   int    `json:"total"`
 	Storage []Item `json:"storage"`
+	// Next is the cursor of the next page, if there is one.
+	Next string `json:"next,omitempty"`
 }
 
 // Services is the reply to GET /v1/services.
@@ -17,6 +19,8 @@ type Services struct {
 	// Total counts past the limit.
 	Total    int    `json:"total"`
 	Services []Item `json:"services"`
+	// Next is the cursor of the next page, if there is one.
+	Next string `json:"next,omitempty"`
 }
 
 // Summary is the reply to GET /v1/summary.

@@ -51,6 +51,8 @@ type Runs struct {
 	Revision uint64       `json:"revision"`
 	Total    int          `json:"total"`
 	Runs     []RunSummary `json:"runs"`
+	// Next is the cursor of the next page, if there is one.
+	Next string `json:"next,omitempty"`
 }
 
 // RunSummary sums up a run.
@@ -96,6 +98,8 @@ type Links struct {
 	Revision uint64 `json:"revision"`
 	Total    int    `json:"total"`
 	Links    []Link `json:"links"`
+	// Next is the cursor of the next page, if there is one.
+	Next string `json:"next,omitempty"`
 }
 
 // Link is the forecast for one direction of a link.
@@ -111,6 +115,8 @@ type Waits struct {
 	Revision uint64      `json:"revision"`
 	Total    int         `json:"total"`
 	Queues   []QueueWait `json:"queues"`
+	// Next is the cursor of the next page, if there is one.
+	Next string `json:"next,omitempty"`
 }
 
 // QueueWait is the forecast of a queue's wait.

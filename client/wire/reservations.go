@@ -84,4 +84,6 @@ type Reservations struct {
 	// Total counts past the limit.
 	Total        int           `json:"total"`
 	Reservations []Reservation `json:"reservations"`
+	// Next is the cursor of the next page, if there is one.
+	Next string `json:"next,omitempty"`
 }

@@ -41,6 +41,8 @@ type Problem struct {
 type Sources struct {
 	Revision uint64   `json:"revision"`
 	Sources  []Source `json:"sources"`
+	// Next is the cursor of the next page, if there is one.
+	Next string `json:"next,omitempty"`
 }
 
 // Changed is the reply to a write that has nothing else to say, such as a DELETE.
