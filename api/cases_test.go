@@ -2,6 +2,7 @@ package api_test
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"golang.org/x/text/encoding/charmap"
@@ -26,19 +28,33 @@ import (
 )
 
 // TestCases runs each script in testdata on a new server. testdata/README.md gives their format.
+// Every exchange must fit openapi.json, and between them they must use each of its operations.
 func TestCases(t *testing.T) {
 	paths, err := filepath.Glob("testdata/*/*.txtar")
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("no cases: %v", err)
 	}
+	var ran atomic.Int64
+	spec := newContract(t)
+	t.Cleanup(func() {
+		if untried := spec.untried(); untried != nil && int(ran.Load()) == len(paths)+1 { // which it is not if -run chose some
+			t.Errorf("no case has a success of %s", strings.Join(untried, ", "))
+		}
+	})
+	t.Run("admin", func(t *testing.T) {
+		t.Parallel()
+		ran.Add(1)
+		administer(t, &http.Client{Transport: spec})
+	})
 	for _, path := range paths {
 		t.Run(strings.TrimSuffix(strings.TrimPrefix(filepath.ToSlash(path), "testdata/"), ".txtar"), func(t *testing.T) {
 			t.Parallel()
+			ran.Add(1)
 			archive, err := txtar.ParseFile(path)
 			if err != nil {
 				t.Fatal(err)
 			}
-			(&script{t: t, url: servertest.Start(t, server.Config{}).URL(), archive: archive}).run()
+			(&script{t: t, url: servertest.Start(t, server.Config{}).URL(), archive: archive, client: &http.Client{Transport: spec}}).run()
 		})
 	}
 }
@@ -46,6 +62,7 @@ func TestCases(t *testing.T) {
 type script struct {
 	t       *testing.T
 	url     string
+	client  *http.Client
 	archive *txtar.Archive
 	replies []any
 }
@@ -98,11 +115,16 @@ func (s *script) request(line string) (status int, reply []byte) {
 		name, value, _ := strings.Cut(w, "=")
 		params.Add(name, value)
 	}
-	return send(s.t, words[0], strings.TrimSuffix(s.url+words[1]+"?"+params.Encode(), "?"), body)
+	return sendBy(s.t, cmp.Or(s.client, http.DefaultClient), words[0], strings.TrimSuffix(s.url+words[1]+"?"+params.Encode(), "?"), body)
 }
 
 // send makes a request with headers given as pairs.
 func send(t *testing.T, method, url string, body []byte, headers ...string) (status int, reply []byte) {
+	t.Helper()
+	return sendBy(t, http.DefaultClient, method, url, body, headers...)
+}
+
+func sendBy(t *testing.T, by *http.Client, method, url string, body []byte, headers ...string) (status int, reply []byte) {
 	t.Helper()
 	req, err := http.NewRequestWithContext(t.Context(), method, url, bytes.NewReader(body))
 	if err != nil {
@@ -113,7 +135,7 @@ func send(t *testing.T, method, url string, body []byte, headers ...string) (sta
 			req.Host = pair[1]
 		}
 	}
-	resp, err := http.DefaultClient.Do(req)
+	resp, err := by.Do(req)
 	if err != nil {
 		t.Fatal(err)
 	}

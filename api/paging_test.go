@@ -118,7 +118,7 @@ func TestOtherListsArePaged(t *testing.T) {
 	for i, target := range found.Targets {
 		for path, body := range map[string]string{
 			"reservations":                           `{"target": "TARGET", "slots": 1, "start": "1h", "duration_s": 60}`,
-			"agreements":                             `{"deadline": "100d", "job": {"walltime_s": 60}}`,
+			"agreements":                             `{"deadline": "600h", "job": {"walltime_s": 60}}`,
 			"outcomes":                               `{"run": "rNUMBER", "job": "j", "target": "TARGET", "event": "started", "wait_s": 5}`,
 			"transfers":                              `{"from": "a", "to": "bNUMBER", "size_mb": 1, "seconds": 1}`,
 			"benchmarks?site=" + target.Text("site"): `{"name": "hpl", "value": 10NUMBER, "unit": "GFLOP/s"}`,

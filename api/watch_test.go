@@ -1,18 +1,12 @@
 package api_test
 
 import (
-	"bufio"
 	"bytes"
-	"context"
-	"encoding/base64"
-	"encoding/json"
+	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"net/http"
-	"net/url"
 	"reflect"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -131,7 +125,7 @@ func (h *history) step(t *testing.T) (what string) {
 			h.override = added.ID
 		}
 	}
-	if refused, ok := err.(*wire.Error); err != nil && (!ok || refused.Status >= http.StatusInternalServerError) { //nolint:errorlint // the source may not be there
+	if refused, ok := errors.AsType[*wire.Error](err); err != nil && (!ok || refused.Status >= http.StatusInternalServerError) { // the source may not be there
 		t.Fatalf("%s: %v", what, err)
 	}
 	return what
@@ -189,6 +183,39 @@ func TestCopiesConvergeThroughARandomHistory(t *testing.T) {
 	paged.mu.Unlock()
 }
 
+func TestCopiesConvergeThroughARestoreAndASnapshot(t *testing.T) {
+	t.Parallel()
+	var config server.Config
+	config.Cluster.SnapshotBytes = 1
+	nodes := servertest.StartCluster(t, config)
+	c := clientOf(t, nodes)
+	nodes[0].PushExamples(t, 2)
+	var backup bytes.Buffer
+	if err := c.Backup(t.Context(), &backup); err != nil {
+		t.Fatal(err)
+	}
+	r := &replica{Watch: client.Watch{Fields: []string{"source"}}}
+	r.follow(t, clientOf(t, nodes))
+	nodes[0].PushExamples(t, 3)
+	r.converge(t, c, "the pushes")
+	if _, err := c.Restore(t.Context(), bytes.NewReader(backup.Bytes()), int64(backup.Len())); err != nil {
+		t.Fatal(err)
+	}
+	r.converge(t, c, "the restore")
+
+	// This one knows only a node that is away while the others move on, and comes back from a snapshot.
+	lone := &replica{Watch: r.Watch}
+	lone.follow(t, nodes[2].Client)
+	lone.converge(t, c, "its start")
+	nodes[2].Config.HTTPAddress = strings.TrimPrefix(nodes[2].URL(), "http://")
+	nodes[2].Stop()
+	for h, steps := (&history{Rand: rand.New(rand.NewPCG(2, 1)), c: c}), 0; steps < 20; steps++ {
+		h.step(t)
+	}
+	servertest.Start(t, nodes[2].Config)
+	lone.converge(t, c, "its node's return")
+}
+
 func TestCopyFollowsThePassingOfTime(t *testing.T) {
 	t.Parallel()
 	var config server.Config
@@ -208,88 +235,5 @@ func TestCopyFollowsThePassingOfTime(t *testing.T) {
 			})
 			r.converge(t, s.Client, "the wait")
 		})
-	}
-}
-
-type event struct {
-	name, id string
-	wire.Update
-}
-
-// openWatch returns a function that reads the next event as a browser would, or false at the stream's end.
-func openWatch(t *testing.T, s *servertest.Server, query, lastID string) func() (event, bool) {
-	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	t.Cleanup(cancel)
-	req, _ := http.NewRequestWithContext(ctx, http.MethodGet, s.URL()+"/v1/watch?"+query, nil)
-	req.Header.Set("Last-Event-ID", lastID)
-	resp, err := http.DefaultClient.Do(req) //nolint:bodyclose // with its context
-	if err != nil || resp.Header.Get("Content-Type") != "text/event-stream" {
-		t.Fatalf("%v, %v", resp, err)
-	}
-	lines := bufio.NewReader(resp.Body)
-	return func() (e event, ok bool) {
-		for {
-			line, err := lines.ReadString('\n')
-			if err == io.EOF {
-				return e, false
-			}
-			field, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ": ")
-			switch {
-			case err != nil || strings.Contains(line, "\r"):
-				t.Fatalf("%q, %v", line, err)
-			case field == "event":
-				e.name = value
-			case field == "id":
-				e.id = value
-			case field == "data" && json.Unmarshal([]byte(value), &e.Update) == nil:
-			case line == "\n" && e.name != "":
-				return e, true
-			case field != "":
-				t.Fatalf("the stream has the line %q", line)
-			}
-		}
-	}
-}
-
-func TestEventsCarryOnlyWhatChanged(t *testing.T) {
-	t.Parallel()
-	s := servertest.Start(t, server.Config{})
-	s.PushExamples(t, 8)
-	whole := openWatch(t, s, "since=8", "999") // the header wins, and is of another cluster
-	if e, _ := whole(); e.name != "reset" || !e.Reset || !e.More || e.id != "0" {
-		t.Errorf("a long reset begins with %s, id %q, more %v", e.name, e.id, e.More)
-	}
-	next := openWatch(t, s, "since=7&fields="+url.QueryEscape("site,tags"), "")
-	expect := func(id string, site int) event {
-		t.Helper()
-		e, _ := next()
-		other := func(target wire.Target) bool { return target.Text("site") != examplegrid.NewSite(site, 0).Name }
-		if e.name != "change" || e.id != id || len(e.Targets) == 0 || slices.ContainsFunc(e.Targets, other) {
-			t.Fatalf("got %+v, want the targets of site %d at %s", e, site, id)
-		}
-		return e
-	}
-	expect("8", 7)
-
-	const forged = "x\r\n\r\nevent: reset\ndata: {}\n\n\u2028"
-	last := examplegrid.NewSite(7, 1)
-	if _, err := s.Client.Push(t.Context(), last.Name, bytes.NewReader(last.LDIF())); err != nil {
-		t.Fatal(err)
-	}
-	if e, _ := next(); e.id != "9" || len(e.Targets)+len(e.Removed) > 0 {
-		t.Errorf("a push that changes none of the fields gave %+v", e)
-	}
-	ldif := "dn: GlueCEUniqueID=ce.example.org/q,o=grid\nGlueCEName:: " + base64.StdEncoding.EncodeToString([]byte(forged+"x")) + "\n"
-	if _, err := s.Client.Push(t.Context(), "forger", strings.NewReader(ldif)); err != nil {
-		t.Fatal(err)
-	}
-	if e, _ := openWatch(t, s, "fields=queue", "9")(); len(e.Targets) != 1 || e.Targets[0].Text("queue") != forged+"x" {
-		t.Errorf("a queue named %q gave %+v", forged, e)
-	}
-
-	s.Stop() // which would cut the stream off, and not end it, if it had to wait
-	for more := true; more; {
-		_, more = next()
 	}
 }

@@ -2,7 +2,8 @@
 //
 // A [Client] knows several nodes of one cluster, and moves to the next when one
 // is down. A write that it sends again counts once, and its reads show its own
-// writes, whichever node answers them.
+// writes, whichever node answers them. [Client.Watch] keeps a copy of the targets
+// current. The package imports only the standard library.
 package client
 
 import (

@@ -4,100 +4,183 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os/exec"
+	"slices"
 	"strings"
+	"sync"
+	"syscall"
 	"testing"
-	"testing/iotest"
+	"time"
 
 	"github.com/gluedex/gluedex/client"
 	"github.com/gluedex/gluedex/client/wire"
-	"github.com/gluedex/gluedex/internal/server"
-	"github.com/gluedex/gluedex/internal/server/servertest"
 )
 
-func Example() {
-	c, err := client.New("http://127.0.0.1:2181", "http://127.0.0.1:2182", "http://127.0.0.1:2183")
-	if err != nil {
-		log.Fatal(err)
-	}
-	best, err := c.Match(context.Background(), wire.Match{VO: "atlas", Requirements: "node_cores >= 64", Rank: "bench.hs06", Limit: new(10)})
-	if err != nil {
-		log.Fatal(err)
-	}
-	for _, t := range best.Targets {
-		fmt.Println(t.Text("host"), t.Text("queue"))
-	}
+// stub is a node that gives its replies in turn, and then the last again and again.
+type stub struct {
+	*httptest.Server
+	mu       sync.Mutex
+	requests []*http.Request
 }
 
-func TestFailsOverPastHungAndUnavailableNodes(t *testing.T) {
-	t.Parallel()
-	good := servertest.Start(t, server.Config{})
-	good.PushExamples(t, 1)
-	hung, err := net.Listen("tcp", "127.0.0.1:0") // which connects, and never answers
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer hung.Close()
-	unavailable := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path != "/healthz" {
-			http.Error(w, `{"detail": "no quorum"}`, http.StatusServiceUnavailable)
+func newStub(t *testing.T, replies ...http.HandlerFunc) *stub {
+	s := &stub{}
+	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/healthz" {
+			return
 		}
+		s.mu.Lock()
+		reply := replies[min(len(s.requests), len(replies)-1)]
+		s.requests = append(s.requests, r)
+		s.mu.Unlock()
+		reply(w, r)
 	}))
-	defer unavailable.Close()
+	t.Cleanup(s.Close)
+	return s
+}
 
-	c, _ := client.New(hung.Addr().String(), unavailable.URL, good.URL())
-	if list, err := c.Sources(t.Context()); err != nil || len(list.Sources) != 1 {
-		t.Fatalf("got %v, %v", list, err)
+// seen returns one value for each request so far.
+func (s *stub) seen(of func(*http.Request) string) (values []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, r := range s.requests {
+		values = append(values, of(r))
 	}
-	_, err = c.Targets(t.Context(), client.Query{Where: "1 +"})
-	if refused, ok := errors.AsType[*wire.Error](err); !ok || refused.Status != http.StatusBadRequest {
-		t.Errorf("a mistaken query gave %v", err)
+	return values
+}
+
+func header(name string) func(*http.Request) string {
+	return func(r *http.Request) string { return r.Header.Get(name) }
+}
+
+func says(text string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, text) }
+}
+
+func refuses(status int, retryAfter string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Retry-After", retryAfter)
+		http.Error(w, `{"detail": "no"}`, status)
 	}
 }
 
-func TestWriteWhoseReplyIsLostCountsOnce(t *testing.T) {
+func TestWriteIsSentAgainWithOneKeyAndThenRead(t *testing.T) {
 	t.Parallel()
-	good := servertest.Start(t, server.Config{})
-	good.PushExamples(t, 1)
-	target, _ := url.Parse(good.URL())
-	lossy := httptest.NewServer(&httputil.ReverseProxy{
-		Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) },
-		ModifyResponse: func(r *http.Response) error {
-			if r.Request.Method == http.MethodDelete {
-				panic(http.ErrAbortHandler)
-			}
-			return nil
-		},
-	})
-	defer lossy.Close()
-	c, _ := client.New(lossy.URL, good.URL())
-	if changed, err := c.Delete(t.Context(), "ALDER"); err != nil || changed.Revision != 2 {
-		t.Errorf("got %v, %v", changed, err)
+	s := newStub(t, refuses(503, ""), refuses(429, "1"), says(`{"revision": 7}`))
+	c, _ := client.New(s.URL)
+	c.Patience = time.Minute
+	start := time.Now()
+	if _, err := c.Delete(t.Context(), "s"); err != nil || time.Since(start) < time.Second {
+		t.Fatalf("%v after %v", err, time.Since(start))
+	}
+	if keys := s.seen(header("Idempotency-Key")); len(keys) != 3 || keys[0] == "" || len(slices.Compact(keys)) != 1 {
+		t.Errorf("the keys are %q", keys)
+	}
+	_, err := c.Sources(t.Context())
+	if queries := s.seen(func(r *http.Request) string { return r.URL.RawQuery }); err != nil || queries[3] != "min_revision=7" {
+		t.Errorf("%v, %q", err, queries)
 	}
 }
 
-func TestFailedReadIsNotPushed(t *testing.T) {
+func TestWhatIsNotTriedAgain(t *testing.T) {
 	t.Parallel()
-	s := servertest.Start(t, server.Config{})
-	cut := iotest.TimeoutReader(strings.NewReader("dn: GlueCEUniqueID=ce.example.org/long,o=grid\nGlueCEName: long\n"))
-	if _, err := s.Client.Push(t.Context(), "s", cut); !errors.Is(err, iotest.ErrTimeout) {
+	for name, test := range map[string]struct {
+		reply    http.HandlerFunc
+		patience time.Duration
+	}{
+		"a mistake":             {refuses(400, "0"), 0},
+		"a fault":               {refuses(500, "0"), 0},
+		"a wait past patience":  {refuses(429, "3600"), 0},
+		"a date past patience":  {refuses(503, time.Now().Add(time.Hour).UTC().Format(http.TimeFormat)), 0},
+		"a wait with no number": {refuses(503, "99999999999999999999"), 0},
+		"with no patience":      {refuses(503, "0"), -1},
+	} {
+		s := newStub(t, test.reply)
+		c, _ := client.New(s.URL)
+		c.Patience = test.patience
+		_, err := c.Sources(t.Context())
+		if _, ok := errors.AsType[*wire.Error](err); !ok || len(s.seen(header(""))) != 1 {
+			t.Errorf("%s: %v after %d requests", name, err, len(s.seen(header(""))))
+		}
+	}
+
+	gone := newStub(t, says(""))
+	c, _ := client.New(gone.URL)
+	c.Patience = time.Hour
+	c.HTTP = &http.Client{Transport: &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return nil, syscall.ECONNREFUSED }}}
+	if _, err := c.Sources(t.Context()); !errors.Is(err, syscall.ECONNREFUSED) {
+		t.Errorf("where nothing listens: %v", err)
+	}
+}
+
+func TestWaitEndsWithTheContext(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer time.AfterFunc(100*time.Millisecond, cancel).Stop()
+	c, _ := client.New(newStub(t, refuses(503, "3000")).URL)
+	c.Patience = time.Hour
+	if _, err := c.Sources(ctx); !errors.Is(err, context.Canceled) {
 		t.Errorf("the error is %v", err)
 	}
-	if list, err := s.Client.Sources(t.Context()); err != nil || len(list.Sources) != 0 {
-		t.Errorf("got %v, %v", list, err)
+}
+
+func TestTokenDoesNotFollowARedirect(t *testing.T) {
+	t.Parallel()
+	other := newStub(t, says("{}"))
+	s := newStub(t, http.RedirectHandler(other.URL, http.StatusTemporaryRedirect).ServeHTTP)
+	c, _ := client.New(s.URL)
+	c.Token = "secret"
+	_, err := c.Sources(t.Context())
+	if got := slices.Concat(s.seen(header("Authorization")), other.seen(header("Authorization"))); err != nil || !slices.Equal(got, []string{"Bearer secret", ""}) {
+		t.Errorf("%v, %q", err, got)
 	}
 }
 
+func TestWatchResumesFromTheLastWholeUpdate(t *testing.T) {
+	t.Parallel()
+	const part = "event: change\ndata: {\"revision\": %d, \"removed\": [%q], \"more\": %v}\n\n"
+	first := newStub(t, says(": alive\n\nevent: later\ndata: ?\n\n"+fmt.Sprintf(part, 5, "a", false)+fmt.Sprintf(part, 6, "cut off", true)))
+	second := newStub(t, says(fmt.Sprintf(part, 7, "b", true)+fmt.Sprintf(part, 7, "c", false)+"event: problem\ndata: {\"status\": 403, \"detail\": \"no\"}\n\n"))
+	c, _ := client.New(first.URL, second.URL)
+	var got []string
+	for update, err := range c.Watch(t.Context(), client.Watch{Since: 4, Interrupted: func(error) { got = append(got, "interrupted") }}) {
+		if err != nil {
+			got = append(got, err.Error())
+		} else {
+			got = append(got, fmt.Sprint(update.Revision, update.Removed))
+		}
+	}
+	got = append(got, second.seen(func(r *http.Request) string { return r.URL.RawQuery })...)
+	if want := []string{"5 [a]", "interrupted", "7 [b c]", "no", "since=5"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestMatchPagesSaysWhenThereAreNone(t *testing.T) {
+	t.Parallel()
+	c, _ := client.New(newStub(t, says(`{"total": 2, "targets": [{}]}`)).URL)
+	var errs []error
+	for _, err := range c.MatchPages(t.Context(), wire.Match{Policy: "benchmarks"}) {
+		errs = append(errs, err)
+	}
+	if len(errs) != 2 || errs[0] != nil || errs[1] == nil {
+		t.Errorf("the errors are %v", errs)
+	}
+}
+
+// The tests count too: go mod tidy, in a user's module, fetches what they import.
 func TestNeedsOnlyTheStandardLibrary(t *testing.T) {
 	t.Parallel()
-	out, err := exec.Command("go", "list", "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", ".").Output()
-	if got := strings.Join(strings.Fields(string(out)), " "); err != nil || got != "github.com/gluedex/gluedex/client/wire github.com/gluedex/gluedex/client" {
-		t.Errorf("the client imports %s (%v)", got, err)
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "-test", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", "./...").Output()
+	if err != nil || len(out) == 0 {
+		t.Fatal(err)
+	}
+	for path := range strings.Lines(string(out)) {
+		if !strings.HasPrefix(path, "github.com/gluedex/gluedex/client") {
+			t.Errorf("the client imports %s", path)
+		}
 	}
 }

@@ -1,0 +1,375 @@
+# What openapi.json says beyond the route table, the field table and the types of client/wire.
+# After a change to any of them: go test ./api -run OpenAPI -update
+description: |
+  gluedex keeps what grid sites publish, and tells brokers which resources fit a job and which is best.
+
+  Any node takes any request. A body is recognised by its content, whatever `Content-Type` says, and may be in gzip.
+  An unknown or repeated parameter and an unknown JSON key are refused. A value that is unknown is absent, never zero.
+  Later releases add properties to replies. Each GET also answers HEAD.
+
+tags:
+  Targets: Finding and following the places where a job can land
+  Jobs: Job files, and placing many jobs
+  Sources: What sites publish
+  Inventory: Storage, services and sums of capacity
+  Benchmarks: Measured and estimated speeds
+  Experience: What brokers report, and what is learnt from it
+  Bookings: Advance reservations, and agreements on deadlines
+  Overrides: An operator's corrections
+  Pulling: Sources that the cluster polls
+  Access: Callers, and what they may do
+  Cluster: Members, backups, health and this document
+
+# What a parameter means, unless its operation says otherwise. It is a string unless types says.
+parameters:
+  application: The name under which outcomes correct the job's run times
+  attempts: How many reported failures violate the agreement
+  attributes: The attributes to return, separated by commas
+  base: A DN, as it was published or as a top BDII has it
+  by: "`site` (the default), `vo` or `platform`"
+  checksum: Add a checksum of the node's stored state
+  class: The class of service, such as `guaranteed` or `best-effort`
+  consistency: "`local` (the default) reads the node's own copy. `strong` is linearizable, and needs a quorum"
+  cores: The cores that the run used, where its output does not say
+  current: "`ID:SECONDS`, the target on which the job has waited and for how long. It asks whether to move"
+  cursor: The `next` of the page before. All else but `limit` and the choice of fields must stay the same
+  deadline: An RFC 3339 time, or a time from now such as `6h`
+  distinct: "`queue` or `site`, for only the best target of each"
+  dry_run: Check and report, and store nothing
+  environment: The published ID of a kind of node
+  explain: Say how many targets each clause lets through
+  fields: The fields to return, separated by commas; also `bench.NAME` and published GLUE attributes
+  filter: An LDAP filter
+  fqans: The job's VOMS attributes, separated by commas
+  from: The storage host or site that sends
+  host: A host that takes jobs
+  inputs: Files to stage in, separated by commas, each as `MB@HOST@HOST`
+  jobs: How many such jobs there are
+  language: "The job file's language, if it is not to be recognised: `jdl`, `jsdl`, `xrsl`, `htcondor` or `slurm`"
+  limit: The most items in the reply, which is 100 unless told. `total` counts past it
+  min_revision: Wait until the node has this revision, such as the one that a write returned
+  nodes: The nodes that the run used, where its output does not say
+  outputs: Files to stage out, as for `inputs`
+  policy: "How to rank: `benchmarks`, `ttd`, `reputation` or `ttd+reputation`"
+  q: Words, with `"phrases"`, `prefix*`, `fuzzy~`, `field:word` and `-without`
+  ran_at: When the benchmark ran, where its output does not say
+  rank: A ClassAd expression to order by, highest first and undefined last. Ties go by `id`
+  requirements: A ClassAd expression that a target must satisfy
+  reservation: The id of the reservation that the job will run in
+  revision: What the sender's last push or heartbeat returned
+  run: The name of a run, a set of jobs whose outcomes make its queues' reputations
+  runtimes: Known run times, separated by commas, each as `BENCHMARK:SCORE:SECONDS`
+  scope: "`base`, `one` or `sub` (the default)"
+  script: The file's name, by which another language runs an `#SBATCH` script
+  since: The revision of the caller's copy. Without it the stream starts with all targets. `Last-Event-ID` overrides it
+  site: A site's name
+  source: A source's name
+  state: States separated by commas, or `open` or `all`
+  target: A target's id
+  to: The storage host or site that receives
+  vo: The name of a virtual organisation
+  weights: How much each benchmark counts, as in `hpl:2,blast:1`
+  where: A ClassAd expression. An item passes only where it is true
+types:
+  integer: [attempts, cores, jobs, limit, min_revision, nodes, revision, since]
+  boolean: [checksum, dry_run, explain]
+
+# What the variables of a path stand for, by the start of the path.
+variables:
+  /v1/agreements: The agreement's id
+  /v1/benchmarks: The result's id
+  /v1/bindings: The source's name
+  /v1/cluster/members: The member's name
+  /v1/grants: The grant's id
+  /v1/overrides: The override's id
+  /v1/pulls: The name of a pulled source or a list
+  /v1/reservations: The reservation's id
+  /v1/runs: The run's name
+  /v1/sources: The source's name, which may be any printable text
+  /v1/tokens: The token's id
+
+refusals:
+  400: A mistake in the request
+  401: Credentials are missing, unknown, expired or revoked
+  403: The caller may not do this, or the request came from where it may not
+  404: There is no such thing
+  409: It cannot be done in the present state
+  413: The body is past a limit
+  422: The body cannot be used, or the query costs too much
+  429: The caller is past a limit on its rate or its requests in progress
+  500: A fault of the server's, which its log has
+  503: There is no quorum, or the node is behind or busy. Try again, or another node. A write may have been made
+
+# json and reply name a type of client/wire; `T...` is a T or a list of them. file and other describe what is not JSON.
+# refuses adds to the statuses that any request, any write, any body or any path with a variable may get.
+operations:
+  GET /v1/targets:
+    {id: listTargets, tag: Targets, reply: Targets, refuses: [422], summary: Filter and rank all targets,
+     about: "Lists targets whether or not they take jobs now. A target that does not change while the pages are read is in exactly one of them.",
+     parameters: {vo: "Only targets whose rules name this VO, or admit all"}}
+  POST /v1/match:
+    {id: match, tag: Targets, json: Match, file: "A job in JDL, JSDL or xRSL, an HTCondor submit file or an #SBATCH script", reply: Targets,
+     summary: Find the targets that would take a job now,
+     about: "Returns only targets that are in production, not critical, not stale, not in downtime and open to the job. With no rank or policy, the shortest wait is first. The query string overrides the body. The policies `benchmarks` and `reputation`, and JDL's FuzzyRank, give no `next`."}
+  GET /v1/search:
+    {id: search, tag: Targets, reply: Targets, refuses: [422], summary: Find targets by words,
+     about: "Returns the targets that have every term, best first, with `facets`. The text index follows the log a moment behind."}
+  GET /v1/watch:
+    id: watch
+    tag: Targets
+    summary: Keep a copy of the targets current
+    refuses: [422]
+    headers: {Last-Event-ID: "The id of the last event that had one, to resume from on any node"}
+    parameters: {where: "A ClassAd expression that reads neither `age_s` nor `next_downtime_s`. A target that stops passing is removed"}
+    other: {text/event-stream: "Server-sent events. The data of `reset` and `change` is an Update, and that of `problem` an Error"}
+    about: >-
+      A `reset` event says to empty the copy first, and comes when the node cannot tell what has changed since the revision.
+      An update that is long goes on in further events, and only its last has the revision as its id.
+      A `problem` event ends the stream. A comment is sent every 10 seconds.
+
+  POST /v1/translate:
+    {id: translate, tag: Jobs, file: A job file in any language, reply: Translation, refuses: [404], summary: Rewrite a job file,
+     about: "Writes the job in another language, or for a target's middleware. With neither `to` nor `target`, it is for the job's best match.",
+     parameters: {to: "`jdl`, `jsdl`, `xrsl`, `htcondor` or `slurm`"}}
+  POST /v1/placements:
+    {id: place, tag: Jobs, json: Place, file: A job file in any language, reply: Placements, summary: Spread many like jobs over targets,
+     about: "Each job counts against the queue that gets it. Nothing is stored, so report each job as submitted."}
+
+  PUT /v1/sources/{name}:
+    {id: push, tag: Sources, file: "A description of one site or many, in any format that gluedex reads", reply: Report, summary: Replace a source,
+     about: "Returns once the push is committed and visible on this node. A bad entry is skipped and reported. If none is usable, the old data stays."}
+  POST /v1/sources/{name}/heartbeat:
+    {id: heartbeat, tag: Sources, reply: Changed, required: [revision], summary: Renew a source whose data has not changed,
+     about: "Counts as a push of the same data. After a 409 or a 404, push in full."}
+  GET /v1/sources/{name}:
+    {id: getSource, tag: Sources, reply: Report, summary: Report on a source, about: "Returns the report of its last push, with its age and its problems."}
+  DELETE /v1/sources/{name}:
+    {id: deleteSource, tag: Sources, reply: Changed, summary: Remove a source, about: "Another source that publishes one of its queues serves it from then on."}
+  GET /v1/sources:
+    {id: listSources, tag: Sources, reply: Sources, summary: List the sources, about: "They go by name, and have a count in place of their problems.",
+     parameters: {limit: "The most sources in the reply; all unless told"}}
+  GET /v1/entries:
+    {id: listEntries, tag: Sources, reply: Entries, other: {text/x-ldif: "The entries as LDIF, which has no pages"}, refuses: [404, 409, 422],
+     summary: Return entries as they were published, parameters: {limit: "The most entries in the reply; all unless told"},
+     about: "Without `source`, a DN that several sources hold appears once. A cursor whose last entry has been removed gets a 409."}
+
+  GET /v1/storage:
+    {id: listStorage, tag: Inventory, reply: Storage, refuses: [422], summary: Filter and rank storage,
+     about: "An item is a GLUE 1 storage area or a GLUE 2 storage share."}
+  GET /v1/services:
+    {id: listServices, tag: Inventory, reply: Services, refuses: [422], summary: Filter and rank services,
+     about: "An item is a GlueService or a GLUE2Endpoint."}
+  GET /v1/summary:
+    {id: summarise, tag: Inventory, reply: Summary, refuses: [422], summary: Add up capacity,
+     about: "`where` and `vo` select targets. Nodes and jobs that several of them share count once."}
+
+  POST /v1/benchmarks:
+    {id: postBenchmarks, tag: Benchmarks, json: BenchmarkResult..., file: "A benchmark tool's output, or CSV", reply: BenchmarkReport, refuses: [404],
+     summary: Store benchmark results, about: "At least one of `site`, `host` and `environment` says what was measured. The results outlast the site's pushes."}
+  GET /v1/benchmarks:
+    {id: listBenchmarks, tag: Benchmarks, reply: BenchmarkHistory, refuses: [409], summary: List stored results, parameters: {name: A benchmark's name},
+     about: "They go by hardware and name, the latest first. A cursor whose last result has been removed gets a 409."}
+  PATCH /v1/benchmarks/{id}:
+    {id: correctBenchmark, tag: Benchmarks, json: BenchmarkCorrection, reply: Changed, summary: Correct a result, about: "The score that it counts in is worked out again."}
+  DELETE /v1/benchmarks/{id}:
+    {id: removeBenchmark, tag: Benchmarks, reply: Changed, summary: Remove a result, about: "To keep it in the history and out of the score, mark it as not valid instead."}
+  PUT /v1/estimates:
+    {id: putEstimates, tag: Benchmarks, file: A table of scores by CPU model, reply: Estimates, summary: Replace the table of estimates,
+     about: "Hardware that has no score of its own gets that of its CPU model."}
+  GET /v1/estimates:
+    {id: getEstimates, tag: Benchmarks, reply: Estimates, summary: Show the estimates, about: "Lists the CPU models that sites publish, with what the table has for each."}
+  DELETE /v1/estimates:
+    {id: deleteEstimates, tag: Benchmarks, reply: Changed, refuses: [404], summary: Remove the table of estimates, about: "Estimated scores become unknown."}
+
+  POST /v1/outcomes:
+    {id: postOutcomes, tag: Experience, json: Outcome..., file: The same as CSV, reply: Reported, refuses: [404], summary: Report what became of jobs,
+     about: "Outcomes settle agreements, and feed reputations and predictions. A repeated report counts once."}
+  POST /v1/transfers:
+    {id: postTransfers, tag: Experience, json: Transfer..., file: "The same as CSV, or the output of iperf3", reply: Reported, summary: Report transfers,
+     about: "Each measures one direction of a link, and feeds the prediction of staging times."}
+  GET /v1/transfers:
+    {id: listLinks, tag: Experience, reply: Links, summary: List the forecasts for links, about: "They go by their ends."}
+  GET /v1/waits:
+    {id: listWaits, tag: Experience, reply: Waits, summary: List the forecasts of waits, about: "They go by site, host and queue."}
+  GET /v1/runs:
+    {id: listRuns, tag: Experience, reply: Runs, summary: List runs, about: "The one that was last reported on is first."}
+  GET /v1/runs/{run}:
+    {id: getRun, tag: Experience, reply: Run, summary: Show a run's reputations, about: "A run starts with its first outcome. Its scores decay with time."}
+  PUT /v1/runs/{run}:
+    {id: putRun, tag: Experience, json: RunSettings, reply: Changed, summary: Set a run's factor, about: "The factor scales how many of the run's jobs each queue may hold."}
+  DELETE /v1/runs/{run}:
+    {id: deleteRun, tag: Experience, reply: Changed, summary: Forget a run, about: "Its reputations start again from nothing."}
+
+  POST /v1/reservations:
+    {id: reserve, tag: Bookings, json: ReservationRequest, reply: ReservationReply, status: 201, refuses: [404], summary: Hold slots,
+     about: "The hold lapses unless it is confirmed. If the slots are taken, the 409 has `earliest_start`."}
+  GET /v1/reservations:
+    {id: listReservations, tag: Bookings, reply: Reservations, summary: List reservations, about: "They go by their start. Without `state`, only open ones are listed."}
+  GET /v1/reservations/{id}:
+    {id: getReservation, tag: Bookings, reply: ReservationReply, summary: Show a reservation, about: "`enforced` says whether its sites have placed it, and `at_risk` whether it may fail."}
+  DELETE /v1/reservations/{id}:
+    {id: release, tag: Bookings, reply: ReservationReply, summary: Release a reservation, about: "Its slots are free at once."}
+  POST /v1/reservations/{id}/confirm:
+    {id: confirm, tag: Bookings, reply: ReservationReply, summary: Confirm a hold, about: "A hold that has lapsed gets a 409."}
+  PUT /v1/reservations/{id}/placement:
+    {id: reportPlacement, tag: Bookings, json: Placement, reply: ReservationReply, summary: Report a site's placement,
+     about: "A site's agent says under what name its batch system has the reservation, or why it has not."}
+  POST /v1/agreements:
+    {id: agree, tag: Bookings, json: AgreementRequest, file: A job file in any language, reply: AgreementReply, status: 201, summary: Agree on a deadline,
+     about: "It is a match with a deadline. One that cannot be met gets a 409, with `earliest_deadline` if there is one."}
+  GET /v1/agreements:
+    {id: listAgreements, tag: Bookings, reply: Agreements, summary: List agreements, about: "The latest is first."}
+  GET /v1/agreements/{id}:
+    {id: getAgreement, tag: Bookings, reply: AgreementReply, summary: Show an agreement, about: "If its site fails, it is moved to another `target` or marked `at_risk`."}
+  DELETE /v1/agreements/{id}:
+    {id: cancelAgreement, tag: Bookings, reply: AgreementReply, summary: Cancel an agreement, about: "The reservation that backs it is released."}
+  GET /v1/compliance:
+    {id: compliance, tag: Bookings, reply: Compliance, summary: Count agreements kept and broken, about: "There is a row for each site and class."}
+
+  POST /v1/overrides:
+    {id: addOverride, tag: Overrides, json: OverrideRequest, reply: OverrideReply, summary: "Correct, tag or hide targets", about: "It applies to whatever it selects, now or after later pushes."}
+  GET /v1/overrides:
+    {id: listOverrides, tag: Overrides, reply: Overrides, summary: List the overrides, about: "Each has the number of targets that it selects now."}
+  GET /v1/overrides/{id}:
+    {id: getOverride, tag: Overrides, reply: OverrideReply, summary: Show an override, about: "It has the number of targets that it selects now."}
+  DELETE /v1/overrides/{id}:
+    {id: removeOverride, tag: Overrides, reply: Changed, summary: Remove an override, about: "Its targets show what was published again."}
+
+  GET /v1/pulls:
+    {id: listPulls, tag: Pulling, reply: Pulls, summary: List pulled sources and lists, about: "Each says how reading it has gone."}
+  GET /v1/pulls/{name}:
+    {id: getPull, tag: Pulling, reply: Pulls, summary: Show a pulled source or a list, about: "A list comes with the sources that it names."}
+  PUT /v1/pulls/{name}:
+    {id: putPull, tag: Pulling, json: PullRequest, file: "A top-urls.conf, or GOCDB's XML", reply: Pulls, summary: Have a URL polled, about: "It does not wait for the first poll."}
+  DELETE /v1/pulls/{name}:
+    {id: deletePull, tag: Pulling, reply: Changed, summary: Stop polling, about: "What was pulled under the name is removed too."}
+
+  GET /v1/whoami:
+    {id: whoami, tag: Access, reply: Identity, summary: Say who the caller is, about: "It answers any caller with good credentials, even one that has no role."}
+  GET /v1/tokens:
+    {id: listTokens, tag: Access, reply: Tokens, summary: List tokens, about: "The cluster keeps only their hashes, so it cannot show them."}
+  POST /v1/tokens:
+    {id: createToken, tag: Access, json: TokenRequest, reply: TokenReply, summary: Create a token, about: "The reply has the only copy of the secret."}
+  DELETE /v1/tokens/{id}:
+    {id: revokeToken, tag: Access, reply: Changed, summary: Revoke a token, about: "It stays in the list, as revoked."}
+  GET /v1/grants:
+    {id: listGrants, tag: Access, reply: Grants, summary: List grants, about: "They go by their holders."}
+  POST /v1/grants:
+    {id: addGrant, tag: Access, json: GrantRequest, reply: GrantReply, summary: Grant a role, about: "Its holder is a certificate's DN, or a subject, group or scope of an OIDC issuer."}
+  DELETE /v1/grants/{id}:
+    {id: revokeGrant, tag: Access, reply: Changed, summary: Revoke a grant, about: "The holder keeps what other grants give it."}
+  GET /v1/bindings:
+    {id: listBindings, tag: Access, reply: Bindings, summary: List bindings, about: "They include those that follow from GOCDB or from a pull's URL."}
+  PUT /v1/bindings/{name}:
+    {id: bind, tag: Access, json: BindingRequest, reply: Changed, summary: Bind a source to sites and hosts, about: "A site may then publish only these under the name."}
+  DELETE /v1/bindings/{name}:
+    {id: unbind, tag: Access, reply: Changed, summary: Remove a binding, about: "An implied binding takes its place, if there is one."}
+
+  GET /v1/cluster:
+    {id: cluster, tag: Cluster, reply: Cluster, summary: Show the cluster as this node sees it, about: "It answers even on a node that has no data yet."}
+  GET /v1/cluster/members:
+    {id: listMembers, tag: Cluster, reply: Members, summary: List the members, about: "Each has the address at which this node reaches it."}
+  PUT /v1/cluster/members/{name}:
+    {id: putMember, tag: Cluster, json: MemberRequest, reply: Members, summary: Add or change a member, about: "A new voter gets its vote once it has caught up."}
+  DELETE /v1/cluster/members/{name}:
+    {id: deleteMember, tag: Cluster, reply: Members, summary: Remove a member, about: "The only voter cannot be removed."}
+  GET /v1/backup:
+    {id: backup, tag: Cluster, other: {application/octet-stream: The backup}, summary: Take a backup, about: "It holds all stored state at one revision, with a checksum.",
+     parameters: {consistency: "`strong` (the default) needs a quorum. `local` takes what the node has"}}
+  PUT /v1/backup:
+    {id: restore, tag: Cluster, file: A backup, reply: Restored, summary: Restore a backup, about: "It replaces the stored state, at a revision above all earlier ones."}
+  GET /healthz:
+    {id: alive, tag: Cluster, reply: Health, summary: Say that the process is alive, about: "It needs no credentials, and never waits."}
+  GET /readyz:
+    {id: ready, tag: Cluster, reply: Health, refuses: [503], summary: Say whether the node should get requests,
+     about: "It is ready once it has caught up with a leader since it started, and until it is told to stop."}
+  GET /metrics:
+    {id: metrics, tag: Cluster, other: {text/plain: Prometheus's text format}, refuses: [404, 429, 503], summary: Give metrics to Prometheus,
+     about: "They count requests, replication and sources."}
+  GET /v1/openapi.json:
+    {id: openAPI, tag: Cluster, reply: Document, summary: Return this document, about: "It describes the release of the node that answers."}
+
+# Properties that a request may leave out, although Go always sends them.
+optional:
+  AgreementRequest: [deadline]
+  BenchmarkResult: [unit, level, better]
+  Outcome: [target]
+  Place: [jobs]
+  Placement: [target]
+  Transfer: [from, to]
+
+# What has no struct in client/wire. Target also gets the fields of the field table.
+schemas:
+  Document: {type: object, description: An OpenAPI 3.0 document.}
+  Health:
+    type: object
+    description: The reply to a probe.
+    required: [status]
+    properties: {status: {type: string, enum: [alive, ready]}}
+  Target:
+    type: object
+    description: One place where a job can land, a share on one kind of hardware. A GLUE attribute that `fields` names is a further property.
+    additionalProperties: true
+    properties:
+      endpoints:
+        type: array
+        description: Where jobs are submitted.
+        items: {type: object, required: [url], properties: {url: {type: string}, interface: {type: string}}}
+      rank: {type: number, description: "The value of the request's rank or policy, where it is a finite number."}
+      reputation: {type: number, description: The reputation of its queue in the match's run.}
+      ttd: {$ref: "#/components/schemas/Delivery"}
+      rank_parts:
+        type: array
+        description: With `explain`, the benchmarks that the rank was made from.
+        items:
+          type: object
+          required: [benchmark]
+          properties:
+            benchmark: {type: string}
+            score: {type: number}
+            origin: {type: string}
+            best: {type: number, description: The best score among the matches.}
+            relative: {type: number, description: The score as a share of the best.}
+            weight: {type: number, description: The benchmark's share of all the weights.}
+            factor: {type: number, description: The rank is the product of the factors.}
+  Item:
+    type: object
+    description: A storage area, or an endpoint of a service. Sizes are in GB of 10⁹ bytes. A GLUE attribute that `fields` names is a further property.
+    additionalProperties: true
+    properties:
+      id: &text {type: string}
+      source: *text
+      site: *text
+      host: *text
+      service: {type: string, description: The service's published ID.}
+      schema: *text
+      implementation: *text
+      status: *text
+      vos: &texts {type: array, items: {type: string}}
+      rules: *texts
+      age_s: {type: integer}
+      stale: {type: boolean}
+      rank: &number {type: number}
+      share: *text
+      sharing_id: {type: string, description: Shares that have the same one are the same space.}
+      total_gb: *number
+      used_gb: *number
+      free_gb: *number
+      reserved_gb: *number
+      nearline_total_gb: *number
+      nearline_used_gb: *number
+      nearline_free_gb: *number
+      nearline_reserved_gb: *number
+      latency: *text
+      retention: *text
+      paths: *texts
+      tokens: *texts
+      protocols: *texts
+      type: *text
+      interface: *text
+      version: *text
+      url: *text
+      implementation_version: *text
+      quality: *text
+      capabilities: *texts
+      health: *text

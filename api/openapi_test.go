@@ -1,0 +1,269 @@
+package api
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"net/http"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+)
+
+var update = flag.Bool("update", false, "rewrite openapi.json")
+
+type object = map[string]any
+
+// prose is openapi.in.yaml.
+type prose struct {
+	Description                 string
+	Tags, Parameters, Variables map[string]string
+	Types, Optional             map[string][]string
+	Refusals                    map[int]string
+	Operations                  map[string]operationProse
+	Schemas                     map[string]object
+}
+
+type operationProse struct {
+	ID, Tag, Summary, About    string
+	JSON, File, Reply          string
+	Status                     int
+	Refuses                    []int
+	Required                   []string
+	Parameters, Headers, Other map[string]string
+}
+
+func readProse(t *testing.T) *prose {
+	text, err := os.ReadFile("openapi.in.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var p prose
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(&p); err != nil {
+		t.Fatal(err)
+	}
+	return &p
+}
+
+func TestOpenAPIFollowsTheCode(t *testing.T) {
+	want, err := writeSpec(readProse(t), routes)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if *update {
+		if err := os.WriteFile("openapi.json", want, 0o644); err != nil {
+			t.Fatal(err)
+		}
+	} else if !bytes.Equal(specTemplate, want) {
+		t.Error("openapi.json is out of date: run go test ./api -run OpenAPI -update")
+	}
+}
+
+func TestOpenAPINoticesARouteOrParameterThatItLacks(t *testing.T) {
+	first := routes[0]
+	first.params = append(slices.Clone(first.params), "colour")
+	for want, changed := range map[string][]route{
+		"GET /v1/new is not in":   append(slices.Clone(routes), route{method: "GET", path: "/v1/new"}),
+		"colour is not in":        append([]route{first}, routes[1:]...),
+		"/v1/targets is no route": routes[1:],
+	} {
+		if _, err := writeSpec(readProse(t), changed); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+// specWriter gathers the document, and all that is wrong with its sources.
+type specWriter struct {
+	*prose
+	components map[string]object
+	types      wireTypes
+	err        error
+}
+
+func (w *specWriter) failf(format string, args ...any) {
+	w.err = errors.Join(w.err, fmt.Errorf(format, args...))
+}
+
+// share puts a part among the components, and returns a reference to it.
+func (w *specWriter) share(kind, name string, part any) object {
+	if w.components[kind] == nil {
+		w.components[kind] = object{}
+	}
+	w.components[kind][name] = part
+	return object{"$ref": "#/components/" + kind + "/" + name}
+}
+
+func writeSpec(p *prose, routes []route) ([]byte, error) {
+	w := &specWriter{prose: p, components: map[string]object{}}
+	w.types, w.err = readWireTypes("../client/wire")
+	paths, unused := map[string]object{}, maps.Clone(p.Operations)
+	for _, r := range routes {
+		name := r.method + " " + r.path
+		switch o, found := p.Operations[name]; {
+		case r.path == "/" || strings.HasPrefix(r.path, "/console/"): // these may change with the console
+		case !found || o.About == "" || o.Summary == "" || p.Tags[o.Tag] == "":
+			w.failf("%s is not in openapi.in.yaml, with a summary, an about and a tag", name)
+		default:
+			if delete(unused, name); paths[r.path] == nil {
+				paths[r.path] = object{}
+			}
+			paths[r.path][strings.ToLower(r.method)] = w.operation(r, o)
+		}
+	}
+	for name := range unused {
+		w.failf("%s is no route", name)
+	}
+	w.schema("Update") // which events hold
+	w.share("securitySchemes", "token", object{"type": "http", "scheme": "bearer", "description": "A token of gluedex's own, or an OIDC access token. " +
+		"A TLS client certificate, which OpenAPI 3.0 cannot describe, does as well. A server without authentication needs neither."})
+	var tags []object
+	for _, name := range slices.Sorted(maps.Keys(p.Tags)) {
+		tags = append(tags, object{"name": name, "description": p.Tags[name]})
+	}
+
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", " ")
+	err := encoder.Encode(object{
+		"openapi": "3.0.3", "servers": []object{{"url": "/"}}, "tags": tags, "paths": paths, "components": w.components,
+		"info": object{"title": "gluedex", "version": "VERSION", "description": p.Description, "license": object{"name": "Apache-2.0"}},
+	})
+	return out.Bytes(), errors.Join(w.err, err)
+}
+
+var callers = map[access]string{
+	adminWrites: "It needs the role `admin`.", adminReads: "It needs the role `admin`.",
+	siteWrites: "It needs the role `site` or `admin`.", brokerWrites: "It needs the role `broker` or `admin`.",
+	reads: "It needs credentials only where reads are private.",
+}
+
+func (w *specWriter) operation(r route, o operationProse) object {
+	token := object{"token": []string{}}
+	op := object{
+		"operationId": o.ID, "tags": []string{o.Tag}, "summary": o.Summary, "description": strings.TrimSpace(o.About + " " + callers[r.access]),
+		"parameters": w.parameters(r, o), "responses": w.responses(r, o), "security": []object{token},
+	}
+	switch r.access {
+	case probes:
+		op["security"] = []object{}
+	case reads:
+		op["security"] = []object{{}, token}
+	default:
+	}
+	content := object{}
+	if one, isList := strings.CutSuffix(o.JSON, "..."); isList {
+		content["application/json"] = object{"schema": object{"oneOf": []object{w.schema(one), {"type": "array", "items": w.schema(one)}}}}
+	} else if one != "" {
+		content["application/json"] = object{"schema": w.schema(one)}
+	}
+	if o.File != "" {
+		content["application/octet-stream"] = object{"schema": object{"type": "string", "format": "binary", "description": o.File}}
+	}
+	if len(content) > 0 {
+		op["requestBody"] = object{"required": true, "content": content}
+	}
+	return op
+}
+
+var pathVariable = regexp.MustCompile(`^(.*)/\{(\w+)\}`)
+
+func (w *specWriter) parameters(r route, o operationProse) []object {
+	parameter := func(in, name, description string) object {
+		if description == "" {
+			w.failf("%s: the parameter %s is not in openapi.in.yaml", r.path, name)
+		}
+		schema := object{"type": "string"}
+		if slices.Contains(w.Types["integer"], name) {
+			schema = object{"type": "integer", "format": "int64", "minimum": 0}
+		} else if slices.Contains(w.Types["boolean"], name) {
+			schema = object{"type": "boolean"}
+		}
+		return object{"in": in, "name": name, "description": description, "schema": schema, "required": in == "path" || slices.Contains(o.Required, name)}
+	}
+	list, names := []object{}, r.params
+	if m := pathVariable.FindStringSubmatch(r.path); m != nil {
+		list = append(list, parameter("path", m[2], w.Variables[m[1]]))
+	}
+	if r.access.isRead() {
+		names = slices.Concat(names, freshnessParams)
+	}
+	for _, name := range names {
+		if own := o.Parameters[name]; own != "" {
+			list = append(list, parameter("query", name, own))
+		} else {
+			list = append(list, w.share("parameters", name, parameter("query", name, w.Parameters[name])))
+		}
+	}
+	headers := maps.Collect(maps.All(o.Headers))
+	if r.access.isWrite() {
+		headers["Idempotency-Key"] = "A write that is sent again within ten minutes, with the same key and body and to any node, counts once"
+	} else if isTagged(r, o) {
+		headers["If-None-Match"] = "ETags of earlier replies. If one is still right, the reply is a 304"
+	}
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		list = append(list, w.share("parameters", name, parameter("header", name, headers[name])))
+	}
+	return list
+}
+
+func isTagged(r route, o operationProse) bool {
+	return (&call{route: &r}).hasTag() && o.Reply != "" || r.path == specPath
+}
+
+func (w *specWriter) responses(r route, o operationProse) object {
+	header := func(name, description string) object {
+		return object{name: w.share("headers", name, object{"description": description, "required": true, "schema": object{"type": "string"}})}
+	}
+	status, content := cmp.Or(o.Status, http.StatusOK), object{}
+	if o.Reply != "" {
+		content["application/json"] = object{"schema": w.schema(o.Reply)}
+	}
+	for media, description := range o.Other {
+		content[media] = object{"schema": object{"type": "string", "format": "binary", "description": description}}
+	}
+	success := object{"description": http.StatusText(status), "content": content}
+	responses := object{strconv.Itoa(status): success}
+	if status == http.StatusCreated {
+		success["headers"] = header("Location", "The path of what was made")
+	} else if isTagged(r, o) {
+		success["headers"] = header("ETag", "A weak tag. Replies that share it differ at most in the seconds that have passed")
+		responses["304"] = w.share("responses", "NotModified", object{"description": "The caller has this reply already", "headers": success["headers"]})
+	}
+
+	refusals := slices.Clone(o.Refuses)
+	if r.access != probes {
+		refusals = append(refusals, 400, 401, 403, 429, 500, 503)
+	}
+	if r.access.isWrite() {
+		refusals = append(refusals, 409)
+	}
+	if r.method != http.MethodGet {
+		refusals = append(refusals, 413, 422)
+	}
+	if pathVariable.MatchString(r.path) {
+		refusals = append(refusals, 404)
+	}
+	for _, status := range refusals {
+		refusal := object{"description": w.Refusals[status], "content": object{problemType[0]: object{"schema": w.schema("Error")}}}
+		if status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {
+			refusal["headers"] = header("Retry-After", "The seconds to wait before another try")
+		} else if status == http.StatusUnauthorized {
+			refusal["headers"] = header("WWW-Authenticate", "The scheme, which is Bearer")
+		}
+		responses[strconv.Itoa(status)] = w.share("responses", strings.ReplaceAll(http.StatusText(status), " ", ""), refusal)
+	}
+	return responses
+}
