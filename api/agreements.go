@@ -80,7 +80,7 @@ func (s *server) listAgreements(c *call) error {
 	}
 	found := slices.DeleteFunc(slices.Clone(view.Agreements()), func(a *catalog.Agreement) bool { return !filter.passes(a.State, a.Open(), a.VO, a.Plan.Venue) })
 	reply, risks := wire.Agreements{Revision: view.Revision, Total: len(found), Agreements: []wire.Agreement{}}, view.Risks(time.Now())
-	for _, a := range pageOf(c, filter.window, found, func(a *catalog.Agreement) position { return position{-float64(a.Created.UnixMicro()), a.ID} }) {
+	for _, a := range inWindow(c, filter.window, found, func(a *catalog.Agreement) position { return position{-float64(a.Created.UnixMicro()), a.ID} }) {
 		reply.Agreements = append(reply.Agreements, describeAgreement(a, risks))
 	}
 	return c.reply(reply)

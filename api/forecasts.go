@@ -98,7 +98,7 @@ func (s *server) listLinks(c *call) error {
 			links = append(links, wire.Link{From: link[0], To: link[1], MBPerS: rates.Forecast().Value, Forecast: describeForecast(rates, horizon)})
 		}
 	}
-	page := pageOf(c, window, links, func(l wire.Link) position { return named(l.From, l.To) })
+	page := inWindow(c, window, links, func(l wire.Link) position { return named(l.From, l.To) })
 	return c.reply(wire.Links{Revision: view.Revision, Total: len(links), Links: page})
 }
 
@@ -125,7 +125,7 @@ func (s *server) listWaits(c *call) error {
 		}
 		queues, listed[key] = append(queues, q), true
 	}
-	page := pageOf(c, window, queues, func(q wire.QueueWait) position { return named(q.Site, q.Host, q.Queue) })
+	page := inWindow(c, window, queues, func(q wire.QueueWait) position { return named(q.Site, q.Host, q.Queue) })
 	return c.reply(wire.Waits{Revision: view.Revision, Total: len(queues), Queues: page})
 }
 

@@ -38,7 +38,7 @@ func (s *server) listInventory(c *call, kind *inventory.Kind, key string) error 
 	if err != nil {
 		return err
 	}
-	rows := pageOf(c, window, answer.Rows, func(r inventory.Row) position { return position{-r.Rank, r.Attribute("id").Text()} })
+	rows := inWindow(c, window, answer.Rows, func(r inventory.Row) position { return position{-r.Rank, r.Attribute("id").Text()} })
 	out := c.stream(http.StatusOK, jsonType)
 	out.buf = strconv.AppendUint(appendKey(append(out.buf, '{'), "revision"), view.Revision, 10)
 	out.buf = strconv.AppendInt(appendKey(out.buf, "total"), int64(answer.Total), 10)

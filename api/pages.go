@@ -48,8 +48,8 @@ func (c *call) continueAt(p position) {
 	c.paging.next = append(binary.BigEndian.AppendUint64(nil, math.Float64bits(p.number)), p.text...)
 }
 
-// pageOf returns a window's items, in the order of their positions, of which no two may be alike.
-func pageOf[T any](c *call, w window, items []T, at func(T) position) []T {
+// inWindow returns a window's items, in the order of their positions, of which no two may be alike.
+func inWindow[T any](c *call, w window, items []T, at func(T) position) []T {
 	type placed struct {
 		position
 		index int

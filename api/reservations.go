@@ -100,7 +100,7 @@ func (s *server) listReservations(c *call) error {
 		}
 	}
 	reply, risks := wire.Reservations{Revision: view.Revision, Total: len(found), Reservations: []wire.Reservation{}}, view.Risks(time.Now())
-	for _, r := range pageOf(c, filter.window, found, func(r *catalog.Reservation) position { return position{float64(r.Start.UnixMicro()), r.ID} }) {
+	for _, r := range inWindow(c, filter.window, found, func(r *catalog.Reservation) position { return position{float64(r.Start.UnixMicro()), r.ID} }) {
 		reply.Reservations = append(reply.Reservations, describeReservation(r, risks))
 	}
 	return c.reply(reply)

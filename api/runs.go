@@ -74,7 +74,7 @@ func (s *server) listRuns(c *call) error {
 			runs = append(runs, describeRun(name, run, now, &rules.Reputation).RunSummary)
 		}
 	}
-	page := pageOf(c, window, runs, func(r wire.RunSummary) position { return position{-float64(r.UpdatedAt.UnixMicro()), r.Name} })
+	page := inWindow(c, window, runs, func(r wire.RunSummary) position { return position{-float64(r.UpdatedAt.UnixMicro()), r.Name} })
 	return c.reply(wire.Runs{Revision: view.Revision, Total: len(runs), Runs: page})
 }
 

@@ -74,7 +74,7 @@ func (s *server) listSources(c *call) error {
 		return err
 	}
 	list := wire.Sources{Revision: view.Revision, Sources: []wire.Source{}}
-	for _, source := range pageOf(c, window, view.Sources(), func(s *catalog.Source) position { return named(s.Name) }) {
+	for _, source := range inWindow(c, window, view.Sources(), func(s *catalog.Source) position { return named(s.Name) }) {
 		list.Sources = append(list.Sources, reports.Brief(view, source))
 	}
 	return c.reply(list)
