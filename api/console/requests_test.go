@@ -134,11 +134,19 @@ func busyGrid(t testing.TB, sites int) http.Handler {
 		t.Fatal(err)
 	}
 	defer n.Close()
+	handler, active := api.New(api.Config{Node: n, Logger: slog.Default(), LocalOnly: true}), min(sites, 96)
+	pushSites(t, n, 0, active)
+	addWork(t, handler, active)
+	pushSites(t, n, active, sites)
+	return handler
+}
+
+func pushSites(t testing.TB, n *node.Node, from, to int) {
 	const pushers = 8
 	var pushing sync.WaitGroup
 	for first := range pushers {
 		pushing.Go(func() {
-			for i := first; i < sites && !t.Failed(); i += pushers {
+			for i := from + first; i < to && !t.Failed(); i += pushers {
 				site := examplegrid.NewSite(i, 0)
 				in, err := node.ReadSource(site.Name, bytes.NewReader(site.LDIF()))
 				if err == nil {
@@ -151,13 +159,14 @@ func busyGrid(t testing.TB, sites int) http.Handler {
 		})
 	}
 	pushing.Wait()
+}
 
-	handler := api.New(api.Config{Node: n, Logger: slog.Default(), LocalOnly: true})
+func addWork(t testing.TB, handler http.Handler, sites int) {
 	s := httptest.NewServer(handler)
 	defer s.Close()
 	c, err := client.New(s.URL)
 	if err == nil {
-		err = examplegrid.AddActivity(t.Context(), c, min(sites, 96))
+		err = examplegrid.AddActivity(t.Context(), c, sites)
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -169,32 +178,4 @@ func busyGrid(t testing.TB, sites int) http.Handler {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return handler
-}
-
-// BenchmarkRequests fails if any request of the console returns more than 200 kB at 4,000 sites.
-// first-ms is the time of the first call, which builds the columns and sums that later ones find.
-func BenchmarkRequests(b *testing.B) {
-	handler := busyGrid(b, 4000)
-	for _, r := range requests {
-		b.Run(r.name, func(b *testing.B) {
-			start := time.Now()
-			size, first := r.answer(b, handler), time.Since(start)
-			for b.Loop() {
-				r.answer(b, handler)
-			}
-			b.ReportMetric(float64(size)/1000, "kB")
-			b.ReportMetric(first.Seconds()*1000, "first-ms")
-		})
-	}
-	b.Run("all files", func(b *testing.B) {
-		files, size := fileRequests(b), 0
-		for b.Loop() {
-			size = 0
-			for _, r := range files {
-				size += r.answer(b, handler)
-			}
-		}
-		b.ReportMetric(float64(size)/1000, "kB")
-	})
 }

@@ -10,7 +10,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/gluedex/gluedex/client"
@@ -34,15 +33,12 @@ func AddActivity(ctx context.Context, c *client.Client, sites int) error {
 		return err
 	}
 	now := time.Now().UTC().Truncate(time.Second)
-	errs := make([]error, sites+2)
-	var writers sync.WaitGroup // writes that arrive together share a commit
 	for i := range sites {
-		writers.Go(func() { errs[i] = NewSite(i, 0).measure(ctx, c, uint64(i), now) })
+		if err := NewSite(i, 0).measure(ctx, c, uint64(i), now); err != nil {
+			return err
+		}
 	}
-	writers.Go(func() { errs[sites] = reportRuns(ctx, c, found.Targets) })
-	writers.Go(func() { errs[sites+1] = reserve(ctx, c, found.Targets, now) })
-	writers.Wait()
-	return errors.Join(errors.Join(errs...), announceDowntime(ctx, c, now))
+	return errors.Join(reportRuns(ctx, c, found.Targets), reserve(ctx, c, found.Targets, now), announceDowntime(ctx, c, now))
 }
 
 // measure posts twelve weekly runs of three benchmarks for each kind of node. At every fourth site, one has just dropped.

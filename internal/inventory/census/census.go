@@ -102,12 +102,13 @@ func ageOf(source *catalog.Source, now time.Time) int64 {
 	return int64(max(0, now.Sub(source.Pushed)) / time.Second)
 }
 
-// sitesOf lets a source that names no site stand for one.
+// sitesOf returns sorted names. The source's own stands for a site where it names none, or has targets that name none.
 func sitesOf(source *catalog.Source) []string {
-	if len(source.Sites) == 0 {
-		return []string{source.Name}
+	isOwn := func(site string) bool { return strings.EqualFold(site, source.Name) }
+	if len(source.Sites) > 0 && (source.TargetsAt(source.Name) == 0 || slices.ContainsFunc(source.Sites, isOwn)) {
+		return source.Sites
 	}
-	return source.Sites
+	return slices.Sorted(slices.Values(append([]string{source.Name}, source.Sites...)))
 }
 
 // SiteOf returns the site that an entry of a source belongs to, or "" if the source has many and the DN names none.
@@ -118,6 +119,7 @@ func SiteOf(source *catalog.Source, dn glue.DN) string {
 	}
 	for ; dn != ""; dn = dn.Parent() {
 		_, value := dn.RDN()
+		value = strings.TrimPrefix(value, "urn:ad:")
 		if _, listed := slices.BinarySearch(sites, value); listed || source.TargetsAt(value) > 0 {
 			return value
 		}

@@ -44,6 +44,10 @@ func (g *grid) push(name string, refresh int, sites ...int) {
 	for _, i := range sites {
 		ldif = append(ldif, examplegrid.NewSite(i, refresh).LDIF()...)
 	}
+	g.pushLDIF(name, ldif)
+}
+
+func (g *grid) pushLDIF(name string, ldif []byte) {
 	doc, err := importers.Read(bytes.NewReader(ldif))
 	g.check(err)
 	derived, err := glue.Derive(name, doc)
@@ -87,6 +91,8 @@ func TestCensusFollowsTheGrid(t *testing.T) {
 	g.agree("at first")
 	g.push("DOGWOOD", 1, 3)
 	g.agree("after a refresh")
+	g.pushLDIF("mixed", append(examplegrid.NewSite(4, 0).LDIF(), "\ndn: GlueCEUniqueID=ce.example.org/long,o=grid\nGlueCEName: long\n"...))
+	g.agree("with a queue that names no site")
 	g.push("BIRCH", 2, 1)
 	g.agree("once a site's own source has displaced the top BDII")
 	for _, name := range []string{"BIRCH", "DOGWOOD"} {
@@ -97,7 +103,7 @@ func TestCensusFollowsTheGrid(t *testing.T) {
 	if stale := g.sites("stale", ""); len(stale) != 1 || stale[0].Name != "DOGWOOD" {
 		t.Errorf("the stale sites are %v, though the top BDII still describes BIRCH", stale)
 	}
-	if o := Take(g.View(), now.Add(time.Minute), &g.memo).Overview(); fmt.Sprint(o.StaleSources, o.Ages) != "2 [{30 0} {120 1} {300 0} {900 0} {0 0}]" {
+	if o := Take(g.View(), now.Add(time.Minute), &g.memo).Overview(); fmt.Sprint(o.StaleSources, o.Ages) != "2 [{30 0} {120 2} {300 0} {900 0} {0 0}]" {
 		t.Errorf("the ages are %v, with %d stale", o.Ages, o.StaleSources)
 	}
 }
