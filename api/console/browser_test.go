@@ -173,7 +173,7 @@ func matchPastedJob(b *tab, s *servertest.Server) {
 	}
 
 	b.open("match?job=" + url.QueryEscape(strings.Replace(jdl, "128000", "9000000", 1)))
-	b.await(".relaxations", "would match")
+	b.await(".match", "in place of 9000000")
 	b.photograph("no-match")
 	b.tolerated = "400"
 	b.open("match?job=" + url.QueryEscape("[ Executable = \"a\";\n Rank = ; ]"))

@@ -21,7 +21,7 @@ export function funnel({ summary, targets, serving, usable, clauses, relaxations
   ];
   return card("Why others were left out", null,
     h("p", {}, summary),
-    relaxations && h("ul", { class: "relaxations" }, relaxations.map(relaxation => h("li", {}, relaxation.summary))),
+    relaxations && h("ul", { class: "relaxations" }, relaxations.slice(1).map(relaxation => h("li", {}, relaxation.summary))), // the summary has the first
     h("div", { class: "flush funnel" }, table("Where the targets went", [
       { title: "Test", className: "wrap", cell: step => step.test },
       { title: "Drops", numeric: true, cell: (step, place) => place > 0 && number(steps[place - 1].left - step.left) },
