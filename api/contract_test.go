@@ -168,7 +168,7 @@ func conforms(schema *openapi3.Schema, text []byte, asked string) error {
 		return err
 	}
 	if err := schema.VisitJSON(value); err != nil {
-		return fmt.Errorf("%.300v", err)
+		return fmt.Errorf("%.300s", err.Error())
 	}
 	return checkDeclared(schema, value, asked)
 }

@@ -73,13 +73,14 @@ func (e *events) send(s step) error {
 		}
 		switch more = len(s.targets)+len(s.removed) > 0; {
 		case !more:
-			e.buf = fmt.Appendf(b, "]}\nid: %d\n\n", s.revision)
+			b = fmt.Appendf(b, "]}\nid: %d\n\n", s.revision)
 		case s.reset: // the copy is now of no revision
-			e.buf = append(b, "],\"more\":true}\nid: 0\n\n"...)
+			b = append(b, "],\"more\":true}\nid: 0\n\n"...)
 		default:
-			e.buf = append(b, "],\"more\":true}\n\n"...)
+			b = append(b, "],\"more\":true}\n\n"...)
 		}
-		if err := e.write(e.buf); err != nil {
+		e.buf = b
+		if err := e.write(b); err != nil {
 			return err
 		}
 	}

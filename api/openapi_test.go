@@ -258,9 +258,10 @@ func (w *specWriter) responses(r route, o operationProse) object {
 	}
 	for _, status := range refusals {
 		refusal := object{"description": w.Refusals[status], "content": object{problemType[0]: object{"schema": w.schema("Error")}}}
-		if status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {
+		switch status {
+		case http.StatusTooManyRequests, http.StatusServiceUnavailable:
 			refusal["headers"] = header("Retry-After", "The seconds to wait before another try")
-		} else if status == http.StatusUnauthorized {
+		case http.StatusUnauthorized:
 			refusal["headers"] = header("WWW-Authenticate", "The scheme, which is Bearer")
 		}
 		responses[strconv.Itoa(status)] = w.share("responses", strings.ReplaceAll(http.StatusText(status), " ", ""), refusal)

@@ -102,7 +102,8 @@ func (c *Client) exchangeIfAlive(ctx context.Context, server string, r request, 
 	defer stopProbes()
 	if probe {
 		defer time.AfterFunc(probePause, func() {
-			for c.isAlive(probing, server) && pause(probing, probePause) {
+			for c.isAlive(probing, server) {
+				pause(probing, probePause)
 			}
 			if probing.Err() == nil {
 				cancel(errors.New("the node has stopped answering"))
