@@ -55,17 +55,17 @@ const (
 	testEachValue
 )
 
-// planFilter splits a filter into clauses, cheapest first.
-func planFilter(where *query.Expr) []clause {
+// planFilter splits a filter into clauses, cheapest first, in the space given if that is enough.
+func planFilter(where *query.Expr, space []clause) []clause {
+	clauses := space[:0]
 	if where == nil {
-		return nil
+		return clauses
 	}
 	if where.Op != query.OpAnd {
-		return []clause{planClause(where, true)}
+		return append(clauses, planClause(where, true))
 	}
-	clauses := make([]clause, len(where.Args))
-	for i, e := range where.Args {
-		clauses[i] = planClause(e, false)
+	for _, e := range where.Args {
+		clauses = append(clauses, planClause(e, false))
 	}
 	slices.SortStableFunc(clauses, func(a, b clause) int { return int(a.method) - int(b.method) })
 	return clauses

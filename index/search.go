@@ -9,7 +9,8 @@ import (
 
 // Search answers a query. It fails only if ctx ends, or with [ErrTooCostly].
 func (ix *Index) Search(ctx context.Context, q Query) (Result, error) {
-	s, clauses := newSearch(ctx, q), planFilter(q.Where)
+	var usual [8]clause
+	s, clauses := newSearch(ctx, q), planFilter(q.Where, usual[:])
 	r := ranking{search: s, rank: planScore(q.Rank), then: planScore(q.Then), scratch: scratchPool.Get().(*scratch)}
 	r.top = top{limit: q.Limit, kept: make([]entrant, 0, min(max(q.Limit, 0), 128))}
 	if q.After != nil && q.Limit > 0 && q.Limit < math.MaxInt {

@@ -19,7 +19,7 @@ type Selection struct {
 // Select filters as [Index.Search] does, for a caller that ranks by more than an
 // expression can. The query's ranks, Distinct, Limit and After play no part.
 func (ix *Index) Select(ctx context.Context, q Query) ([]Selection, error) {
-	s, clauses := newSearch(ctx, q), planFilter(q.Where)
+	s, clauses := newSearch(ctx, q), planFilter(q.Where, nil)
 	selections := make([]Selection, 0, len(ix.blocks))
 	var rows bitmap
 	var listed [blockRows]uint16

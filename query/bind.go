@@ -24,9 +24,13 @@ import (
 // constant regular expression, an attribute of my that refers to itself, and an
 // expression that is too large or costly. The message gives the position,
 // counted in bytes from 1.
-func Bind(e, my *Expr) (*Expr, error) {
-	b := binder{builder: newBuilder(int(e.size)+1, 2*int(e.size)+1), folder: newEvaluator(nil)}
+func Bind(e, my *Expr) (*Expr, error) { return (*Arena)(nil).Bind(e, my) }
+
+// Bind is [Bind] into the arena.
+func (a *Arena) Bind(e, my *Expr) (*Expr, error) {
+	b := binder{builder: a.lend(int(e.size)+1, 2*int(e.size)+1), folder: newEvaluator(nil)}
 	defer b.folder.release()
+	defer a.giveBack(&b.builder)
 	if my != nil {
 		if my.Op != OpRecord {
 			return nil, errors.New("the job's ad must be a record, such as [RequestMemory = 2048]")

@@ -6,12 +6,16 @@ import "fmt"
 //
 // A run of && or of || becomes one node. Parentheses leave none, and a minus
 // sign directly before a number is part of the number.
-func Parse(text string) (*Expr, error) {
+func Parse(text string) (*Expr, error) { return (*Arena)(nil).Parse(text) }
+
+// Parse is [Parse] into the arena.
+func (a *Arena) Parse(text string) (*Expr, error) {
 	if len(text) > maxText {
 		return nil, &SyntaxError{1, 1, fmt.Sprintf("the expression has %d bytes, and the limit is %d KiB", len(text), maxText>>10)}
 	}
 	size := len(text)/7 + 2 // a typical query has a node for every seven bytes
-	p := parser{lexer: lexer{text: text}, builder: newBuilder(size, size)}
+	p := parser{lexer: lexer{text: text}, builder: a.lend(size, size)}
+	defer a.giveBack(&p.builder)
 	p.next()
 	e := p.expression()
 	if p.token.kind != tokenEnd {

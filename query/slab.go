@@ -27,6 +27,14 @@ func (s *slab[T]) take(n int) []T {
 	return taken
 }
 
+// wipe zeroes what has been taken from the space that the slab started with.
+func (s *slab[T]) wipe(space []T) {
+	if !s.grown {
+		space = space[:len(space)-len(s.free)]
+	}
+	clear(space)
+}
+
 // builder allocates the nodes of one tree.
 type builder struct {
 	nodes slab[Expr]

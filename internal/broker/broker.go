@@ -98,7 +98,9 @@ func List(ctx context.Context, grid Grid, r Request) (Answer, error) {
 		return Answer{}, err
 	}
 	defer turn.End()
-	q, err := r.query(grid, "where")
+	arena := query.NewArena()
+	defer arena.Free()
+	q, err := r.query(arena, grid, "where")
 	if err != nil {
 		return Answer{}, err
 	}
@@ -111,7 +113,9 @@ func Match(ctx context.Context, grid Grid, r Request) (Answer, error) {
 	if r.Job != nil || r.Policy != "" || r.Explain || r.Run != "" {
 		return matchJob(ctx, grid, r)
 	}
-	q, err := r.query(grid, "requirements")
+	arena := query.NewArena()
+	defer arena.Free()
+	q, err := r.query(arena, grid, "requirements")
 	if err != nil {
 		return Answer{}, err
 	}
@@ -134,7 +138,7 @@ func Find(ctx context.Context, grid Grid, id string) *glue.Target {
 
 func (r *Request) rules() *experience.Rules { return cmp.Or(r.Rules, &experience.Defaults) }
 
-func (r *Request) query(grid Grid, filterName string) (q index.Query, err error) {
+func (r *Request) query(arena *query.Arena, grid Grid, filterName string) (q index.Query, err error) {
 	q = index.Query{Identity: glue.NewIdentity(r.VO, r.FQANs), Limit: r.Limit, After: r.After, Now: r.Now, Deadline: r.Deadline}
 	if err := r.checkIdentity(q.Identity.VO()); err != nil {
 		return q, err
@@ -148,10 +152,10 @@ func (r *Request) query(grid Grid, filterName string) (q index.Query, err error)
 	default:
 		return q, refusal.Malformed.Errorf("distinct must be queue or site, not %.100q", r.Distinct)
 	}
-	if q.Where, err = compile(grid, filterName, r.Requirements); err != nil {
+	if q.Where, err = compile(arena, grid, filterName, r.Requirements); err != nil {
 		return q, err
 	}
-	if q.Rank, err = compile(grid, "rank", r.Rank); err != nil {
+	if q.Rank, err = compile(arena, grid, "rank", r.Rank); err != nil {
 		return q, err
 	}
 	err = limitCost(grid, &q)

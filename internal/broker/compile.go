@@ -17,13 +17,13 @@ const maxNames = criteria.MaxNames
 
 // compile readies an expression for the index, and returns nil for a blank one.
 // Errors start with the name of the option that held it.
-func compile(grid Grid, option, text string) (*query.Expr, error) {
-	return criteria.CompileWith(option, text, resolver{grid, text}.resolve)
+func compile(arena *query.Arena, grid Grid, option, text string) (*query.Expr, error) {
+	return criteria.CompileWith(arena, option, text, resolver{grid, text}.resolve)
 }
 
 // bind readies a tree that was parsed from text.
 func bind(grid Grid, text string, e *query.Expr) (*query.Expr, error) {
-	return criteria.Bind(e, resolver{grid, text}.resolve)
+	return criteria.Bind(nil, e, resolver{grid, text}.resolve)
 }
 
 type resolver struct {

@@ -63,7 +63,7 @@ func prepare(grid Grid, r *Request) (m prepared, err error) {
 	if m.policy, err = r.policy(); err != nil {
 		return m, err
 	}
-	q, err := r.query(grid, "requirements")
+	q, err := r.query(nil, grid, "requirements")
 	if err != nil {
 		return m, err
 	}

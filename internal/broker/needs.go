@@ -46,7 +46,7 @@ func (c *jobCompiler) addNeeds() error {
 		}
 		each := condition{text: n.text, test: e}
 		if n.offer != "" && c.split {
-			offer, _ := compile(c.grid, "", n.offer) // it is made of the test's own fields
+			offer, _ := compile(nil, c.grid, "", n.offer) // it is made of the test's own fields
 			each.bound = &bound{subject: n.subject, offer: offer, asked: n.amount, atMost: n.atMost}
 		}
 		c.conditions = append(c.conditions, each)

@@ -8,11 +8,11 @@ import (
 )
 
 // CompileWhere readies a filter as [List] does, with the same errors. A blank one gives nil.
-func CompileWhere(grid Grid, text string) (*query.Expr, error) { return compile(grid, "where", text) }
+func CompileWhere(grid Grid, text string) (*query.Expr, error) { return compile(nil, grid, "where", text) }
 
 // Select returns the targets that [List] would, in no order, for a caller that counts or sorts them itself.
 func Select(ctx context.Context, grid Grid, r Request) ([]index.Selection, error) {
-	q, err := r.query(grid, "where")
+	q, err := r.query(nil, grid, "where")
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,7 @@ type Resolver func(field *query.Expr, first bool) (*query.Expr, error)
 
 // Compile is [CompileWith] for a check of each name as it was written.
 func Compile(option, text string, check func(name string) error) (*query.Expr, error) {
-	return CompileWith(option, text, func(field *query.Expr, first bool) (*query.Expr, error) {
+	return CompileWith(nil, option, text, func(field *query.Expr, first bool) (*query.Expr, error) {
 		if !first {
 			return field, nil
 		}
@@ -30,14 +30,14 @@ func Compile(option, text string, check func(name string) error) (*query.Expr, e
 }
 
 // CompileWith parses and binds an expression, and returns nil for a blank one.
-// Errors start with the option that held the text.
-func CompileWith(option, text string, resolve Resolver) (*query.Expr, error) {
+// Errors start with the option that held the text. The arena may be nil.
+func CompileWith(arena *query.Arena, option, text string, resolve Resolver) (*query.Expr, error) {
 	if strings.TrimSpace(text) == "" {
 		return nil, nil
 	}
-	e, err := query.Parse(text)
+	e, err := arena.Parse(text)
 	if err == nil {
-		e, err = Bind(e, resolve)
+		e, err = Bind(arena, e, resolve)
 	}
 	if err != nil {
 		return nil, refusal.Malformed.Errorf("%s: %v", option, err)
@@ -46,8 +46,8 @@ func CompileWith(option, text string, resolve Resolver) (*query.Expr, error) {
 }
 
 // Bind readies a parsed tree, which stays as it is.
-func Bind(e *query.Expr, resolve Resolver) (*query.Expr, error) {
-	e, err := query.Bind(e, nil)
+func Bind(arena *query.Arena, e *query.Expr, resolve Resolver) (*query.Expr, error) {
+	e, err := arena.Bind(e, nil)
 	if err != nil {
 		return nil, err
 	}
