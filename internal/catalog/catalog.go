@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/gluedex/gluedex/index"
@@ -24,6 +25,7 @@ type Catalog struct {
 	current atomic.Pointer[View]
 	*draft
 	checksums checksummer
+	expected  sync.Map // of *expectedPush, by source
 }
 
 // draft is what the next view is made from.
@@ -57,6 +59,9 @@ func (c *Catalog) Apply(encoded []byte) ([]byte, error) {
 	}
 	if outcome, ok := c.recent.find(cmd.ID); ok {
 		return outcome, nil
+	}
+	if push, ok := cmd.Change.(*Push); ok {
+		c.recognise(push)
 	}
 	before := c.next.Revision
 	value, err := cmd.Change.apply(c.draft, cmd.Time)

@@ -20,6 +20,9 @@ type Push struct {
 	SameProblems bool            `json:"same_problems,omitempty"`
 
 	difference []byte // compressed
+	// These are nil, except on the node that made the push.
+	entries    []glue.Entry
+	derivation *glue.Derivation
 }
 
 // NewPush returns the change that makes a source hold doc, with these problems.
@@ -49,9 +52,12 @@ func (p *Push) apply(d *draft, now time.Time) (any, error) {
 		}
 		s = *base
 	}
-	entries, err := decodeCompressedDifference(s.Entries, p.difference)
-	if err != nil {
-		return nil, fmt.Errorf("reading a push of %s: %w", p.Source, err)
+	entries := p.entries
+	if entries == nil {
+		var err error
+		if entries, err = decodeCompressedDifference(s.Entries, p.difference); err != nil {
+			return nil, fmt.Errorf("reading a push of %s: %w", p.Source, err)
+		}
 	}
 	unchanged := p.Base != 0 && p.Format == s.Format && slices.Equal(entries, s.Entries)
 
@@ -62,7 +68,7 @@ func (p *Push) apply(d *draft, now time.Time) (any, error) {
 	}
 	if !unchanged {
 		s.Entries = entries
-		s.derive()
+		s.derive(p.derivation)
 	}
 	d.setSource(s.Name, &s)
 	return nil, nil

@@ -112,7 +112,7 @@ func (s *snapshot) draft() *draft {
 		d.recent.keep(m)
 	}
 	for _, source := range s.sources {
-		source.derive()
+		source.derive(nil)
 		d.setSource(source.Name, source)
 	}
 	return d

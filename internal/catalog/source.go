@@ -56,10 +56,10 @@ func (s *Source) site() string {
 	return s.Name
 }
 
-// derive works out a source's targets. The node that took the push has derived
-// them once already, so it can only fail under rules that have changed since;
-// the entries are then kept, with no targets.
-func (s *Source) derive() {
+// derive works out a source's targets, unless d has them. The node that took the
+// push has derived them once already, so it can only fail under rules that have
+// changed since; the entries are then kept, with no targets.
+func (s *Source) derive(d *glue.Derivation) {
 	s.derived = derived{published: map[string][]glue.Target{}, siteTargets: map[string]int{}, inventory: new(lazyInventory), extraNames: map[string]bool{}}
 	for _, e := range s.Entries {
 		for name := range e.All() {
@@ -68,9 +68,11 @@ func (s *Source) derive() {
 			}
 		}
 	}
-	d, err := glue.Derive(s.Name, &glue.Document{Format: s.Format, Entries: s.Entries})
-	if err != nil {
-		return
+	if d == nil {
+		var err error
+		if d, err = glue.Derive(s.Name, &glue.Document{Format: s.Format, Entries: s.Entries}); err != nil {
+			return
+		}
 	}
 	s.Sites, s.aggregate, s.Targets = d.Sites, d.Aggregate, len(d.Targets)
 	for _, t := range d.Targets {

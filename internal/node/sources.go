@@ -57,10 +57,15 @@ func checkName(name string) error {
 func (n *Node) Push(ctx context.Context, id string, in *Import) (revision uint64, err error) {
 	base := n.View().Source(in.Source)
 	problems := in.ProblemsAfter(base)
-	outcome, err := n.write(ctx, id, catalog.NewPush(in.Source, in.Document, problems, base))
+	push := func(base *catalog.Source) (catalog.Outcome, error) {
+		change := catalog.NewPush(in.Source, in.Document, problems, base)
+		defer n.catalog.Expect(change, in.Document, in.Derivation)()
+		return n.write(ctx, id, change)
+	}
+	outcome, err := push(base)
 	if base != nil && refusal.ReasonOf(err) == refusal.Conflict {
 		// Another push came between. Sent whole, this one cannot lose the race again.
-		outcome, err = n.write(ctx, id, catalog.NewPush(in.Source, in.Document, problems, nil))
+		outcome, err = push(nil)
 	}
 	return outcome.Revision, err
 }

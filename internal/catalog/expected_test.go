@@ -1,0 +1,33 @@
+package catalog
+
+import (
+	"bytes"
+	"testing"
+
+	"github.com/gluedex/gluedex/glue"
+	"github.com/gluedex/gluedex/importers"
+	"github.com/gluedex/gluedex/internal/examplegrid"
+)
+
+func TestTheNodeThatTookAPushComesToWhatOthersDo(t *testing.T) {
+	taker, other := newRig(t), newRig(t)
+	expect := func(ldif []byte) *Push {
+		doc, _ := importers.Read(bytes.NewReader(ldif))
+		derivation, _ := glue.Derive("a", doc)
+		p := NewPush("a", doc, derivation.Problems, taker.View().Source("a"))
+		taker.Expect(p, doc, derivation)
+		return p
+	}
+	for step := range 12 {
+		p := expect(examplegrid.NewSite(step/4, step).LDIF())
+		if step%3 == 2 {
+			expect(examplegrid.NewSite(9, step).LDIF()) // a rival, which must not be taken for it
+		}
+		taker.run(Command{Change: p})
+		other.run(Command{Change: p})
+		if !bytes.Equal(snapshotOf(t, taker.Catalog), snapshotOf(t, other.Catalog)) ||
+			servedFields(taker.View(), "id", "free_slots") != servedFields(other.View(), "id", "free_slots") {
+			t.Fatalf("the nodes differ after push %d", step)
+		}
+	}
+}
