@@ -33,12 +33,14 @@ type Config struct {
 	Peers map[string]string
 	// A source that has not pushed for StaleAfter takes no jobs, and after ExpireAfter it is removed.
 	StaleAfter, ExpireAfter time.Duration
-	Cluster                 ClusterConfig
-	Pull                    PullConfig
-	Benchmarks              BenchmarkConfig
-	Broker                  BrokerConfig
-	Booking                 BookingConfig
-	Logger                  *slog.Logger
+	// ServesLDAP has the node keep the directory ready for searches.
+	ServesLDAP bool
+	Cluster    ClusterConfig
+	Pull       PullConfig
+	Benchmarks BenchmarkConfig
+	Broker     BrokerConfig
+	Booking    BookingConfig
+	Logger     *slog.Logger
 }
 
 // Node is a running member. It is safe for concurrent use.

@@ -3,14 +3,12 @@ package node
 import (
 	"context"
 	"log/slog"
-	"runtime/debug"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/gluedex/gluedex/glue"
 	"github.com/gluedex/gluedex/index/text"
-	"github.com/gluedex/gluedex/internal/broker"
 	"github.com/gluedex/gluedex/internal/catalog"
 	"github.com/gluedex/gluedex/internal/refusal"
 )
@@ -22,19 +20,15 @@ const (
 	textLag  = 5 * time.Second
 )
 
-// An update that takes longer than bulkUpdate leaves more garbage than the grid
-// takes up, which the runtime would keep for minutes.
-const bulkUpdate = time.Second
-
 // textPatience is how long a search that demands no freshness waits for it all the same.
 const textPatience = 2 * time.Second
 
 // followWithText keeps the text index at the latest view, off the write path.
 func (n *Node) followWithText(ctx context.Context) {
 	_ = n.awaitStart(ctx) // with no leader and no data there is nothing to index, which is no fault
-	f := n.text
+	f, settler := n.text, settler{ldap: n.config.ServesLDAP}
 	for {
-		view, start := n.View(), time.Now()
+		view := n.View()
 		if err := f.update(ctx, view); err != nil && ctx.Err() == nil {
 			n.log.Error("the text index failed, and will be made anew", "error", err)
 			if f.discard(); !sleep(ctx, 5*time.Second) {
@@ -42,10 +36,7 @@ func (n *Node) followWithText(ctx context.Context) {
 			}
 			continue
 		}
-		broker.Prepare(ctx, view)
-		if time.Since(start) > bulkUpdate {
-			debug.FreeOSMemory()
-		}
+		settler.settle(ctx, view)
 		select {
 		case <-view.Superseded():
 			n.awaitLull(ctx)

@@ -64,7 +64,7 @@ func Start(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.Raft = ports.raft
+	config.Raft, config.ServesLDAP = ports.raft, ports.ldap != nil
 	if config.TLS.CA != "" {
 		config.Cluster.TLS = certificates.node.Config
 	}
