@@ -137,6 +137,9 @@ func (s *Store) restore() error {
 	if base.path == "" {
 		return nil
 	}
+	if err := s.logs.cover(base.index, base.term); err != nil {
+		return err
+	}
 	_, body, err := openSnapshot(base.path)
 	if err != nil {
 		return err

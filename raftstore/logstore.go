@@ -28,10 +28,11 @@ type logStore struct {
 	fail   func(error)
 	growth growth
 
-	covered     atomic.Uint64          // the index of the newest snapshot
-	lastCommand atomic.Uint64          // the index of the latest entry stored for the state machine
-	lastRoster  atomic.Pointer[roster] // the latest one stored, which may never be committed
-	live        atomic.Bool            // Raft's goroutines are the callers now
+	covered     atomic.Uint64            // the index of the newest snapshot
+	base        atomic.Pointer[position] // its last entry, or nil if there is none
+	lastCommand atomic.Uint64            // the index of the latest entry stored for the state machine
+	lastRoster  atomic.Pointer[roster]   // the latest one stored, which may never be committed
+	live        atomic.Bool              // Raft's goroutines are the callers now
 }
 
 func openLogStore(path string, fail func(error)) (*logStore, error) {

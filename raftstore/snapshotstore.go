@@ -147,11 +147,11 @@ func (k *snapshotSink) Close() error {
 	if err != nil {
 		return errors.Join(err, k.Cancel())
 	}
-	k.store.logs.covered.Store(k.index)
+	err = k.store.logs.cover(k.index, k.term)
 	// An old snapshot that stays behind costs only space, until the next one removes it.
 	files, _ := k.store.files()
 	for _, old := range files[min(keptSnapshots, len(files)):] {
 		_ = os.Remove(old.path)
 	}
-	return nil
+	return err
 }

@@ -148,7 +148,7 @@ func (s *Store) startAlone() error {
 func (s *Store) startNetwork() {
 	s.workers.Go(s.keepBookmark)
 	s.workers.Go(s.keepInTouch)
-	s.workers.Go(s.transport.screen)
+	s.workers.Go(func() { s.transport.screen(s.logs) })
 	s.workers.Go(s.network.followRoster)
 	s.workers.Go(func() { s.network.serve(s.config.Listener, s.report, s.serveCalls) })
 	s.workers.Go(func() {

@@ -60,7 +60,7 @@ func (t *transport) permits(request any) bool {
 }
 
 // screen keeps from Raft what a node with a forgotten past must not answer.
-func (t *transport) screen() {
+func (t *transport) screen(logs *logStore) {
 	stopped := t.network.ctx.Done()
 	for {
 		select {
@@ -71,6 +71,7 @@ func (t *transport) screen() {
 				go decline(rpc)
 				continue
 			}
+			logs.vouchFor(rpc.Command)
 			select {
 			case t.screened <- rpc:
 			case <-stopped:
