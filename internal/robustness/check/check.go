@@ -24,6 +24,7 @@ func All(h *History, patience time.Duration, dir string) []Result {
 		{"revisions rise", revisionsRise(h)},
 		{"not overbooked", notOverbooked(h)},
 		{"checksums equal", checksumsEqual(h)},
+		{"snapshots help", snapshotsHelp(h)},
 		{"answers allowed", answersAllowed(h)},
 		{"enough succeeded", enoughSucceeded(h)},
 	}
@@ -88,6 +89,17 @@ func (h *History) Comparisons() int {
 		}
 	}
 	return len(compared)
+}
+
+// snapshotsHelp finds a follower that is sent snapshots in a loop. A few are normal, since the log moves on meanwhile.
+func snapshotsHelp(h *History) error {
+	const most = 25
+	for _, f := range h.Faults {
+		if f.Snapshots > most {
+			return fmt.Errorf("after the %s of %s at %v, it took %d snapshots to recover", f.Kind, f.Detail, f.Start, f.Snapshots)
+		}
+	}
+	return nil
 }
 
 func answersAllowed(h *History) error {

@@ -106,6 +106,7 @@ func TestEachCheckFindsItsViolationAndNoOther(t *testing.T) {
 
 		"equal checksums":     {&History{Checksums: []Checksum{{"n1", "p", "a"}, {"n2", "p", "a"}, {"n3", "q", "b"}}}, nil},
 		"differing checksums": {&History{Checksums: []Checksum{{"n1", "p", "a"}, {"n2", "p", "b"}}}, []string{"checksums equal"}},
+		"a loop of snapshots": {&History{Faults: []Fault{{Snapshots: 2}, {Snapshots: 258}}}, []string{"snapshots help"}},
 		"a 500":               {script(push(1, 0).ends(Unexpected)), []string{"answers allowed"}},
 	} {
 		var failed []string
