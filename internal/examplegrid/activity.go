@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gluedex/gluedex/client"
@@ -33,12 +34,20 @@ func AddActivity(ctx context.Context, c *client.Client, sites int) error {
 		return err
 	}
 	now := time.Now().UTC().Truncate(time.Second)
-	for i := range sites {
-		if err := NewSite(i, 0).measure(ctx, c, uint64(i), now); err != nil {
-			return err
-		}
+	// Writes that arrive together share a commit, but a server takes only so many of one caller's at once.
+	const measurers = 6
+	errs := make([]error, measurers)
+	var measuring sync.WaitGroup
+	for m := range measurers {
+		measuring.Go(func() {
+			for i := m; i < sites && errs[m] == nil; i += measurers {
+				errs[m] = NewSite(i, 0).measure(ctx, c, uint64(i), now)
+			}
+		})
 	}
-	return errors.Join(reportRuns(ctx, c, found.Targets), reserve(ctx, c, found.Targets, now), announceDowntime(ctx, c, now))
+	err = errors.Join(reportRuns(ctx, c, found.Targets), reserve(ctx, c, found.Targets, now), announceDowntime(ctx, c, now))
+	measuring.Wait()
+	return errors.Join(append(errs, err)...)
 }
 
 // measure posts twelve weekly runs of three benchmarks for each kind of node. At every fourth site, one has just dropped.
