@@ -1,10 +1,13 @@
 GOLANGCI_LINT = go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 FAULTS = 500
 
-.PHONY: build demo test race lint bench load failover levels soak planted ci
+.PHONY: build package demo test race lint bench load failover levels soak planted ci
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/gluedex ./cmd/gluedex
+
+package:
+	CGO_ENABLED=0 go run -trimpath ./internal/packaging $(if $(VERSION),-version $(VERSION))
 
 demo:
 	go run ./cmd/gluedex demo
