@@ -3,7 +3,6 @@
 package importers
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"slices"
@@ -34,8 +33,9 @@ var formats = slices.Concat(withoutSiteFile([]format{
 // Read reads a resource description. A document that is broken, or has no usable
 // entry, is an error that names the cause. Lesser faults are the document's problems.
 func Read(r io.Reader) (*glue.Document, error) {
-	b, err := readBody(r)
-	if err != nil {
+	var b body
+	defer b.head.close()
+	if err := b.read(r); err != nil {
 		return nil, err
 	}
 	if b.whole {
@@ -52,7 +52,7 @@ func Read(r io.Reader) (*glue.Document, error) {
 			return nil, fmt.Errorf("no usable entry: %s", why)
 		}
 	}
-	doc, err := ldif.Read(io.MultiReader(bytes.NewReader(b.head), b.rest))
+	doc, err := ldif.Read(io.MultiReader(b.head.reader(), b.rest))
 	if err != nil {
 		return nil, err
 	}
