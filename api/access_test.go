@@ -174,3 +174,19 @@ func TestWritesAreAuditedAndSecretsAreStoredNowhere(t *testing.T) {
 		}
 	}
 }
+
+func TestAPushEndsWithItsBinding(t *testing.T) {
+	t.Parallel()
+	g := startGuarded(t, server.Config{})
+	body := siteFile("BETA")
+	conn := rawRequest(t, g.Server, "PUT /v1/sources/ALPHA",
+		fmt.Sprintf("Authorization: Bearer %s\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n", g.tokens["ALPHA"], len(body)))
+	if status, _, text := rawReply(t, conn); status != 100 {
+		t.Fatalf("the push begins with %d %s", status, text)
+	}
+	g.expect(200, "admin", "DELETE /v1/bindings/ALPHA", "")
+	fmt.Fprint(conn, body)
+	if status, _, text := rawReply(t, conn); status != 403 {
+		t.Errorf("a push whose source was unbound on the way gets %d %.200s", status, text)
+	}
+}

@@ -16,7 +16,7 @@ func (s *server) putSource(c *call) error {
 	if c.err != nil {
 		return c.err
 	}
-	if err := s.Node.MayWrite(c.r.Context(), name); err != nil {
+	if err := node.MayWrite(c.r.Context(), s.Node.View(), name); err != nil {
 		return err
 	}
 	body, err := c.body(maxSourceBytes)
@@ -27,7 +27,11 @@ func (s *server) putSource(c *call) error {
 	if err != nil {
 		return err
 	}
+	// The binding may have gone while the body arrived, and a source with none is not confined.
 	before := s.Node.View()
+	if err := node.MayWrite(c.r.Context(), before, name); err != nil {
+		return err
+	}
 	if err := in.Confine(before); err != nil {
 		return err
 	}

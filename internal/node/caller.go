@@ -56,10 +56,10 @@ func (e *Errand) concerns(object string) {
 	}
 }
 
-// MayWrite refuses a caller whose source this is not.
-func (n *Node) MayWrite(ctx context.Context, source string) error {
+// MayWrite refuses a caller whose source this is not in a view.
+func MayWrite(ctx context.Context, view *catalog.View, source string) error {
 	e := ErrandOf(ctx)
-	switch b, _ := n.View().Binding(source); {
+	switch b, _ := view.Binding(source); {
 	case e == nil || e.Caller.Owns(b):
 		return nil
 	case b == nil:

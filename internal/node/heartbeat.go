@@ -12,7 +12,7 @@ func (n *Node) Heartbeat(ctx context.Context, id, name string, revision uint64) 
 	if err := checkName(name); err != nil {
 		return 0, err
 	}
-	if err := n.MayWrite(ctx, name); err != nil {
+	if err := MayWrite(ctx, n.View(), name); err != nil {
 		return 0, err
 	}
 	// What was pushed under other bindings must not live on unchecked.

@@ -75,7 +75,7 @@ func (n *Node) Delete(ctx context.Context, id, name string) (revision uint64, er
 	if err := checkName(name); err != nil {
 		return 0, err
 	}
-	if err := n.MayWrite(ctx, name); err != nil {
+	if err := MayWrite(ctx, n.View(), name); err != nil {
 		return 0, err
 	}
 	outcome, err := n.write(ctx, id, &catalog.Delete{Source: name})
