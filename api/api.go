@@ -78,8 +78,12 @@ var routes = slices.Concat([]route{
 }, jobRoutes, benchmarkRoutes, pullRoutes, overrideRoutes, inventoryRoutes, experienceRoutes, bookingRoutes,
 	clusterRoutes, memberRoutes, backupRoutes, accessRoutes, metricRoutes, watchRoutes, specRoutes, consoleRoutes)
 
+// noRoute stands for the requests that match no route, so that they are limited and counted like any other.
+var noRoute = route{path: "unknown", access: probes, handle: (*server).unrouted}
+
 type server struct {
 	Config
+	router    *mux.Router
 	limiter   *limiter
 	meters    *meters
 	shutdowns shutdowns
@@ -87,8 +91,8 @@ type server struct {
 
 // New returns the handler of the whole API.
 func New(config Config) http.Handler {
-	s := &server{Config: config, limiter: newLimiter(config), meters: newMeters(config)}
 	router := mux.NewRouter().UseEncodedPath().SkipClean(true) // names may hold slashes and dots
+	s := &server{Config: config, router: router, limiter: newLimiter(config), meters: newMeters(config)}
 	for i := range routes {
 		r := &routes[i]
 		methods := []string{r.method}
@@ -99,7 +103,7 @@ func New(config Config) http.Handler {
 			s.serve(r, &call{w: w, r: request})
 		})
 	}
-	unrouted := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.unrouted(router, &call{w: w, r: r}) })
+	unrouted := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.serve(&noRoute, &call{w: w, r: r}) })
 	router.NotFoundHandler, router.MethodNotAllowedHandler = unrouted, unrouted
 	return router
 }
@@ -117,6 +121,7 @@ func (s *server) serve(r *route, c *call) {
 		err = s.withinLimits(c)
 	}
 	if err != nil {
+		linger(c)
 		s.fail(c, err)
 	}
 	s.audit(c, err)
@@ -124,22 +129,23 @@ func (s *server) serve(r *route, c *call) {
 }
 
 // unrouted answers a request for a path that there is not, or with a method that the path does not take.
-func (s *server) unrouted(router *mux.Router, c *call) {
+func (s *server) unrouted(c *call) error {
 	var allowed, paths []string
 	for _, r := range routes {
 		var match mux.RouteMatch
 		other := *c.r
 		other.Method, paths = r.method, append(paths, r.path)
-		if router.Match(&other, &match) && match.MatchErr == nil {
+		if s.router.Match(&other, &match) && match.MatchErr == nil {
 			if template, _ := match.Route.GetPathTemplate(); template == r.path {
 				allowed = append(allowed, r.method)
 			}
 		}
 	}
 	if allowed == nil {
-		s.fail(c, refusal.NotFound.Errorf("there is no route %.200s%s", c.r.URL.Path, suggest.DidYouMean(c.r.URL.Path, paths)))
-		return
+		return refusal.NotFound.Errorf("there is no route %.200s%s", c.r.URL.Path, suggest.DidYouMean(c.r.URL.Path, paths))
 	}
+	linger(c)
 	c.w.Header().Set("Allow", strings.Join(allowed, ", "))
 	c.problem(http.StatusMethodNotAllowed, "this route takes "+strings.Join(allowed, ", ")+", not "+c.r.Method)
+	return nil
 }

@@ -29,7 +29,7 @@ var nextDowntimeField, _ = glue.LookupField("next_downtime_s")
 
 // hasTag reports whether a successful reply to the call may have an ETag.
 func (c *call) hasTag() bool {
-	return c.route != nil && c.route.method == http.MethodGet && c.route.access.isRead()
+	return c.route.method == http.MethodGet && c.route.access.isRead()
 }
 
 // tagOfBody hashes a reply less its ages. Each stands beside the revision of its push.

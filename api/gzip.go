@@ -38,7 +38,7 @@ func closeGzip(zipped *gzip.Writer) {
 // mayGzip reports whether a reply of this type to the call depends on Accept-Encoding. Replies
 // to writes do not: some hold a secret beside the caller's text, which their length would betray.
 func (c *call) mayGzip(contentType string) bool {
-	return c.route != nil && !c.route.access.isWrite() && (contentType == jsonType[0] || strings.HasPrefix(contentType, "text/"))
+	return !c.route.access.isWrite() && (contentType == jsonType[0] || strings.HasPrefix(contentType, "text/"))
 }
 
 // prefersGzip reads Accept-Encoding as RFC 9110 has it. A weight that cannot be read is 0.

@@ -59,6 +59,8 @@ func (l *lanes) of(r *route) *lane {
 	switch {
 	case r.path == "/metrics", r.access == reads && strings.HasPrefix(r.path, "/v1/cluster"):
 		return &l.status
+	case r.path == "/v1/search", r.path == noRoute.path:
+		return &l.search
 	case r.access == probes:
 		return nil
 	case r.access == adminReads, r.access == adminWrites:
@@ -67,8 +69,6 @@ func (l *lanes) of(r *route) *lane {
 		return &l.write
 	case r.path == "/v1/watch":
 		return &l.watch
-	case r.path == "/v1/search":
-		return &l.search
 	}
 	return &l.read
 }

@@ -71,10 +71,14 @@ func (s *server) withinLimits(c *call) error {
 	if err == nil {
 		err = s.pass(c, lane, key)
 	}
-	if err != nil && c.r.ContentLength != 0 {
+	return err
+}
+
+// linger keeps a body that stalls from holding back its refusal.
+func linger(c *call) {
+	if c.r.ContentLength != 0 {
 		_ = http.NewResponseController(c.w).SetReadDeadline(time.Now().Add(lingerTime)) // without it, the old deadline holds
 	}
-	return err
 }
 
 // allow checks what can be known before a request has a slot.

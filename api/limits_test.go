@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gluedex/gluedex/internal/auth"
 	"github.com/gluedex/gluedex/internal/limits"
@@ -179,4 +180,34 @@ func TestCostlyExpressionsAreRefusedBeforeTheyRun(t *testing.T) {
 	}
 	match, _ = json.Marshal(map[string]string{"requirements": strings.Join(ids, " || ")})
 	expectReply(t, 200, `"total":0`, "POST", s.URL()+"/v1/match", match)
+}
+
+func TestUnknownRoutesAreLimitedAndCounted(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t, server.Config{Limits: limits.Config{ReadRate: 1}})
+	expectReply(t, 404, "did you mean /v1/targets?", "GET", s.URL()+"/v1/target", nil)
+	expectReply(t, 405, "takes POST", "PUT", s.URL()+"/v1/match", nil)
+	servertest.Eventually(t, "they are shed", func() bool {
+		status, _ := send(t, "GET", s.URL()+"/nowhere", nil)
+		return status == http.StatusTooManyRequests
+	})
+	for _, code := range []string{"404", "405", "429"} {
+		expectReply(t, 200, `gluedex_http_requests_total{code="`+code+`",method="",route="unknown"}`, "GET", s.URL()+"/metrics", nil)
+	}
+}
+
+func TestAStalledBodyDoesNotHoldBackItsRefusal(t *testing.T) {
+	t.Parallel()
+	_, hash := auth.NewToken()
+	s := servertest.Start(t, server.Config{Auth: auth.Config{AdminTokenHash: hash}})
+	conns := map[int]net.Conn{}
+	for want, line := range map[int]string{401: "PUT /v1/sources/s", 404: "PUT /nowhere", 405: "PUT /v1/match"} {
+		conns[want] = rawRequest(t, s, line, "Content-Length: 1000\r\n\r\ndn:")
+	}
+	for want, conn := range conns {
+		_ = conn.SetReadDeadline(time.Now().Add(time.Minute)) // without it, a failure only takes longer
+		if status, _, text := rawReply(t, conn); status != want {
+			t.Errorf("got %d %s, want %d", status, text, want)
+		}
+	}
 }

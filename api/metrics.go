@@ -26,13 +26,13 @@ func (s *server) serveMetrics(c *call) error {
 	return nil
 }
 
-// meters count the requests. The key nil is for those that have no route.
+// meters count the requests.
 type meters struct {
 	byRoute map[*route]*metrics.Route
 }
 
 func newMeters(config Config) *meters {
-	m := &meters{map[*route]*metrics.Route{nil: config.Metrics.Route("", "unknown")}}
+	m := &meters{map[*route]*metrics.Route{&noRoute: config.Metrics.Route("", noRoute.path)}}
 	for i, r := range routes {
 		m.byRoute[&routes[i]] = config.Metrics.Route(r.method, r.path)
 	}

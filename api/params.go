@@ -32,7 +32,7 @@ type call struct {
 	params url.Values
 	err    error
 
-	route   *route // nil if there is none
+	route   *route
 	started time.Time
 	caller  auth.Caller
 	status  int    // of the reply, once it has one
