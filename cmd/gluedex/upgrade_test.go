@@ -105,6 +105,7 @@ func testRollingUpgrade(t *testing.T, cluster []*process, previous string) {
 
 	first.awaitAnnounced(second.upgrade(syscall.SIGTERM), catalog.CommandVersion)
 	gluedex(t, "restore", "-s", first.url, file).expect(t, 1, "the node "+last.name+" runs a release that is too old")
+	gluedex(t, "bindings", "set", "top", "--aggregate", "-s", first.url).expect(t, 1, "the node "+last.name+" runs a release that is too old")
 	first.awaitAnnounced(last.upgrade(syscall.SIGTERM), catalog.CommandVersion)
 
 	// Nothing new has been used, so a node can go back. It then holds the others to the old commands.

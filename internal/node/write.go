@@ -30,7 +30,8 @@ func (n *Node) write(ctx context.Context, id string, change catalog.Change) (cat
 		id = rand.Text()
 	}
 	var outcome catalog.Outcome
-	request, err := catalog.Command{ID: id, Change: change, By: errand.author()}.Encode()
+	cmd := catalog.Command{ID: id, Change: change, By: errand.author()}
+	request, err := cmd.Encode()
 	if err != nil {
 		return outcome, err
 	}
@@ -41,6 +42,9 @@ func (n *Node) write(ctx context.Context, id string, change catalog.Change) (cat
 	if errors.Is(err, raftstore.ErrUnavailable) || err != nil && ctx.Err() != nil {
 		return outcome, refusal.Unavailable.Errorf("the write was not confirmed, and may or may not have been made: %v", err)
 	} else if err != nil {
+		if refused := n.vetVersion(ctx, cmd); refused != nil {
+			return outcome, refused // a leader that is too old cannot read the command, so it cannot say so itself
+		}
 		return outcome, err
 	}
 	if err := json.Unmarshal(reply, &outcome); err != nil {
@@ -89,6 +93,10 @@ func (n *Node) vet(ctx context.Context, cmd catalog.Command) *refusal.Error {
 			return &refusal.Error{Reason: refusal.Unidentified, Message: "the token " + t.ID + " is revoked"}
 		}
 	}
+	return n.vetVersion(ctx, cmd)
+}
+
+func (n *Node) vetVersion(ctx context.Context, cmd catalog.Command) *refusal.Error {
 	if cmd.Version() <= n.View().DataVersion() {
 		return nil // a member that could not apply it could not open the state either
 	}
