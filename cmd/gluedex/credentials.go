@@ -15,11 +15,15 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/gluedex/gluedex/internal/auth"
 	"github.com/gluedex/gluedex/internal/fetch"
 )
 
 // maxTokenBytes is room for a JWT with many groups.
 const maxTokenBytes = 64 << 10
+
+// jwtPrefix is how a JSON object begins in base64.
+const jwtPrefix = "eyJ"
 
 // credentials are the flags that say who the caller is, and whom it trusts.
 type credentials struct {
@@ -102,7 +106,10 @@ func (c *credentials) findToken() (*tokenSource, error) {
 func (s *tokenSource) read() (token string, err error) {
 	token = s.value
 	if s.isFile {
-		if token, err = readSmallText(s.value, maxTokenBytes); err != nil {
+		token, err = readSmallText(s.value, maxTokenBytes)
+		if err != nil && (auth.IsSecret(s.value) || strings.HasPrefix(s.value, jwtPrefix)) { // the error would quote it
+			return "", fmt.Errorf("%s takes the name of a file, and this looks like a token itself", s.name)
+		} else if err != nil {
 			return "", fmt.Errorf("%s: %w", s.name, err)
 		}
 	}

@@ -47,6 +47,8 @@ func TestCommandsPresentTheirCredentials(t *testing.T) {
 		{"BEARER_TOKEN=foreign", "--server " + s.URL + "/private", "[Bearer foreign]"},
 		{"GLUEDEX_TOKEN=foreign", "", "[Bearer foreign]"},
 		{"", "--token-file " + holder.KeyFile, "one token and nothing else"},
+		{"", "--token-file gdx_SECRET", "gluedex: --token-file takes the name of a file, and this looks like a token itself\n"},
+		{"GLUEDEX_TOKEN_FILE=eyJhbGci.e30.c2ln", "", "looks like a token itself"},
 		{"GLUEDEX_TOKEN=variable", "--server " + s.URL + "/moved", "302 Found"},
 		{"", "--server " + s.Listener.Addr().String(), "this port speaks TLS"},
 	} {
