@@ -93,6 +93,9 @@ func TestSitesKeepToTheirBindings(t *testing.T) {
 	g.expect(422, "admin", "PUT /v1/sources/ALPHA", siteFile("BETA"))
 	g.expect(403, "ALPHA", "PUT /v1/sources/BETA?dry_run", siteFile("ALPHA"))
 	g.expect(403, "ALPHA", "PUT /v1/sources/unbound", siteFile("ALPHA"))
+	if why := g.expect(401, "stranger", "PUT /v1/sources/ALPHA", siteFile("ALPHA")).text("detail"); !strings.Contains(why, "takes no certificate") {
+		t.Errorf("a stranger is told: %s", why)
+	}
 
 	beat := g.expect(200, "ALPHA", "POST /v1/sources/ALPHA/heartbeat?revision="+pushed.text("revision"), "")
 	g.expect(200, "admin", "PUT /v1/bindings/mirror", `{"aggregate": true, "sites": ["alpha"]}`)

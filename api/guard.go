@@ -27,7 +27,7 @@ func (s *server) admit(c *call) error {
 	case proof.Kind == "" && public:
 		return nil
 	case proof.Kind == "":
-		return refusal.Unidentified.Errorf("this request needs credentials: a bearer token, or a client certificate")
+		return s.Auth.Missing()
 	case proof.Kind == auth.KindCertificate && crossSite.Check(c.r) != nil:
 		return refusal.Forbidden.Errorf("a page of another origin may not use this browser's certificate")
 	}

@@ -131,6 +131,15 @@ func (a *Authenticator) Prove(r *http.Request, now time.Time) (p Proof, err erro
 	return p, err
 }
 
+// Missing refuses a request that needs credentials and has none. Without CAs, TLS asks
+// for no certificate, so a client that has one cannot tell that it was never sent.
+func (a *Authenticator) Missing() error {
+	if a.cas == nil {
+		return refusal.Unidentified.Errorf("this request needs credentials: a bearer token, since this node has no --client-ca and takes no certificate")
+	}
+	return refusal.Unidentified.Errorf("this request needs credentials: a bearer token, or a client certificate")
+}
+
 // ErrUnknownToken is the one refusal by [Authenticator.Identify] that a later state may take back.
 var ErrUnknownToken = refusal.Unidentified.Errorf("the token is not known to this cluster")
 
