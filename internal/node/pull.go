@@ -33,6 +33,8 @@ type PullConfig struct {
 	Allow []netip.Prefix
 	// CA, Cert and Key are as [fetch.TLSConfig] takes them.
 	CA, Cert, Key string
+	// WarnUnconfined is set where callers need credentials, since an admin then expects each pull to be bound.
+	WarnUnconfined bool
 }
 
 // puller is the leader's polling. When a read is due follows from the catalog
@@ -90,6 +92,11 @@ func (p *puller) startDue(ctx context.Context, leadingSince time.Time) error {
 		p.client, p.made = sync.OnceValues(p.newClient), time.Now()
 	}
 	view, client := p.View(), p.client // the view is later than the outcome of every read that has ended
+	if p.WarnUnconfined && !view.Access().Guarded && len(view.Pulls()) > 0 {
+		p.WarnUnconfined = false
+		p.log.Warn("pulls from before there was authentication may publish any site, until an admin first makes a token, a grant, a binding or a pull; " +
+			"begin with gluedex bindings set NAME --aggregate for any top BDII")
+	}
 	for _, l := range view.Lists() {
 		interval := p.ListInterval
 		if l.Failing() {

@@ -65,6 +65,7 @@ func Start(config Config) (*Server, error) {
 		return nil, err
 	}
 	config.Raft, config.ServesLDAP = ports.raft, ports.ldap != nil
+	config.Pull.WarnUnconfined = config.Auth.Enabled()
 	if config.TLS.CA != "" {
 		config.Cluster.TLS = certificates.node.Config
 	}
