@@ -68,15 +68,6 @@ func (s *Store) progress() (committed, applied uint64) {
 	return max(committed, applied), applied
 }
 
-// Inspect calls look between two commands, with the log index of the last entry
-// that the state machine took. Nodes at the same index have the same state.
-// Nothing is applied until look returns, so it should only capture the state.
-func (s *Store) Inspect(look func(index uint64)) {
-	s.fsm.mu.Lock()
-	defer s.fsm.mu.Unlock()
-	look(s.fsm.applied.Load())
-}
-
 // Usage is what a node keeps on disk.
 type Usage struct {
 	// LogBytes and SnapshotBytes are the sizes of the files.

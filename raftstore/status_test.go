@@ -16,11 +16,6 @@ func TestStatusShowsProgress(t *testing.T) {
 	if status := follower.Status(); status.Term == 0 || status.Cluster == "" || status.LastContact.IsZero() {
 		t.Errorf("the status is %+v", status)
 	}
-	follower.Inspect(func(index uint64) {
-		if want := leader.fsm.applied.Load(); index != want {
-			t.Errorf("the follower is at %d, and the leader at %d", index, want)
-		}
-	})
 	follower.takeSnapshot()
 	usage, err := follower.Usage()
 	must(t, err)
