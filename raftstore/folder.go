@@ -24,8 +24,10 @@ func newerFormat(what string, format int) error {
 	return fmt.Errorf("%s has format %d, which is too new for this release: %w", what, format, errNewerFormat)
 }
 
+// damaged does not advise an old copy of the folder, which would have forgotten its later votes.
 func damaged(what string, cause error) error {
-	return fmt.Errorf("%s is damaged (%w): restore the data folder from a backup, or, if the other nodes are running, empty it and this node will catch up", what, cause)
+	return fmt.Errorf("%s is damaged (%w): move the data folder aside and start this node again; "+
+		"it catches up if the other nodes are running, and a cluster of one needs gluedex restore", what, cause)
 }
 
 // openFolder locks and checks the data folder, and loads the state machine.

@@ -151,9 +151,24 @@ func TestDamagedLogIsRefused(t *testing.T) {
 			n.crash()
 			rewrite(t, filepath.Join(config.Dir, logName), edit)
 			_, err := openNode(t, config, propose)
-			wantError(t, err, "raft.db is damaged", "restore the data folder")
+			wantError(t, err, "raft.db is damaged", "move the data folder aside")
 		})
 	}
+}
+
+func TestMissingSnapshotIsNamed(t *testing.T) {
+	t.Parallel()
+	config := Config{Dir: t.TempDir()}
+	n := openAlone(t, config)
+	n.write(t, "a", "b")
+	conf := n.raft.ReloadableConfig()
+	conf.TrailingLogs = 1
+	must(t, n.raft.ReloadConfig(conf))
+	must(t, n.raft.Snapshot().Error())
+	n.crash()
+	must(t, os.Remove(snapshotsIn(t, config.Dir)[0]))
+	_, err := openNode(t, config, propose)
+	wantError(t, err, "the snapshot of those before it is missing")
 }
 
 // Raft would panic if GetLog returned the error.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"math"
+	"path/filepath"
 	"runtime"
 	"sync/atomic"
 
@@ -179,6 +180,9 @@ func (l *logStore) verifyAfter(snapshot uint64) error {
 	last, err := l.LastIndex()
 	if err != nil || last == 0 {
 		return err
+	}
+	if first, _ := l.FirstIndex(); first > snapshot+1 {
+		return damaged(filepath.Dir(l.path), fmt.Errorf("the log starts at entry %d, and the snapshot of those before it is missing", first))
 	}
 	term, _ := l.GetUint64([]byte(termKey)) // a missing one is zero, and too low
 	for index := min(snapshot+1, last); index <= last; index++ {
