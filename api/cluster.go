@@ -37,16 +37,13 @@ func (s *server) cluster(c *call) error {
 func (s *server) describeCluster(view *catalog.View) wire.Cluster {
 	status := s.Node.Status()
 	cluster := wire.Cluster{
-		Node: status.Node, Leader: status.Leader, Revision: view.Revision, Members: []wire.Member{},
+		Node: status.Node, Leader: status.Leader, Revision: view.Revision, Members: s.members(view),
 		Ready: s.Node.IsReady(), Sources: len(view.Sources()), Targets: view.Index.Len(),
 		Version: release.Version(), ID: status.Cluster, DataVersion: view.DataVersion(),
 		Log: &wire.Log{Term: status.Term, Committed: status.Committed, Applied: status.Applied},
 	}
 	if !status.LastContact.IsZero() {
 		cluster.Log.LastContact = new(float64(time.Since(status.LastContact).Milliseconds()) / 1000)
-	}
-	for _, m := range status.Members {
-		cluster.Members = append(cluster.Members, wire.Member{Name: m.Name, Voter: m.Voter, Address: m.Address, CommandVersion: view.Announced(m.Name)})
 	}
 	for _, source := range view.Sources() {
 		if source.Stale {

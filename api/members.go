@@ -1,9 +1,11 @@
 package api
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/gluedex/gluedex/client/wire"
+	"github.com/gluedex/gluedex/internal/catalog"
 	"github.com/gluedex/gluedex/internal/node"
 	"github.com/gluedex/gluedex/internal/refusal"
 	"github.com/gluedex/gluedex/internal/strictjson"
@@ -56,13 +58,14 @@ func (s *server) deleteMember(c *call) error {
 }
 
 func (s *server) membersBut(removed string) wire.Members {
-	status, view := s.Node.Status(), s.Node.View()
-	reply := wire.Members{Leader: status.Leader, Members: []wire.MemberState{}}
-	for _, m := range status.Members {
-		if m.Name != removed {
-			member := wire.Member{Name: m.Name, Voter: m.Voter, Address: m.Address, CommandVersion: view.Announced(m.Name)}
-			reply.Members = append(reply.Members, wire.MemberState{Member: member, Joining: m.Joining})
-		}
+	members := slices.DeleteFunc(s.members(s.Node.View()), func(m wire.Member) bool { return m.Name == removed })
+	return wire.Members{Leader: s.Node.Status().Leader, Members: members}
+}
+
+func (s *server) members(view *catalog.View) []wire.Member {
+	members := []wire.Member{}
+	for _, m := range s.Node.Status().Members {
+		members = append(members, wire.Member{Name: m.Name, Voter: m.Voter, Address: m.Address, CommandVersion: view.Announced(m.Name), Joining: m.Joining})
 	}
-	return reply
+	return members
 }

@@ -50,8 +50,10 @@ type Checksum struct {
 type Member struct {
 	Name  string `json:"name"`
 	Voter bool   `json:"voter"`
-	// Address is that of its Raft port, if it has one.
+	// Address is where the node that answers reaches its Raft port, if it has one.
 	Address string `json:"address,omitempty"`
 	// CommandVersion is the newest that it has said it understands, or 0 if it has not said.
 	CommandVersion int `json:"command_version,omitempty"`
+	// Joining marks a non-voter that gets its vote once it has caught up.
+	Joining bool `json:"joining,omitempty"`
 }

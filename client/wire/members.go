@@ -3,15 +3,8 @@ package wire
 // Members is the reply to each route under /v1/cluster/members.
 type Members struct {
 	// Leader is empty while the node that answers knows of none.
-	Leader  string        `json:"leader"`
-	Members []MemberState `json:"members"`
-}
-
-// MemberState is a member, with the address at which the node that answers reaches it.
-type MemberState struct {
-	Member
-	// Joining marks a non-voter that gets its vote once it has caught up.
-	Joining bool `json:"joining,omitempty"`
+	Leader  string   `json:"leader"`
+	Members []Member `json:"members"`
 }
 
 // MemberRequest is the body of PUT /v1/cluster/members/{name}. What it leaves

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -21,6 +22,9 @@ func memberCommand() *cobra.Command {
 	}
 	var replica bool
 	add := memberAction("add NAME HOST:PORT", "Add a node, which you start with --join", func(ctx context.Context, c *client.Client, args []string) (*wire.Members, error) {
+		if err := checkNewMember(ctx, c, args[0], args[1], !replica); err != nil {
+			return nil, err
+		}
 		return setMember(new(!replica))(ctx, c, args)
 	})
 	add.Flags().BoolVar(&replica, "replica", false, "add a read replica, which never votes")
@@ -40,6 +44,21 @@ func memberCommand() *cobra.Command {
 }
 
 type memberCall func(ctx context.Context, c *client.Client, args []string) (*wire.Members, error)
+
+// checkNewMember keeps a mistyped name from moving or demoting a member. To add one again as it is does no harm.
+func checkNewMember(ctx context.Context, c *client.Client, name, address string, voter bool) error {
+	now, err := c.Members(ctx)
+	if err != nil {
+		return err
+	}
+	for _, m := range now.Members {
+		if m.Name == name && (m.Address != address || voter != (m.Voter || m.Joining)) {
+			return fmt.Errorf("%s is a member already (%s, at %s): to change it, use member move, promote or demote; to replace it, remove it first",
+				name, roleOf(m), cmp.Or(m.Address, "no address"))
+		}
+	}
+	return nil
+}
 
 // setMember takes a name, and perhaps an address.
 func setMember(voter *bool) memberCall {
@@ -88,14 +107,9 @@ func memberAction(use, short string, call memberCall) *cobra.Command {
 func membersTable(reply *wire.Members) *table.Table {
 	t := &table.Table{Header: []string{"name", "role", "address"}}
 	for _, m := range reply.Members {
-		role := "replica"
-		switch {
-		case m.Name == reply.Leader:
+		role := roleOf(m)
+		if m.Name == reply.Leader {
 			role = "leader"
-		case m.Voter:
-			role = "voter"
-		case m.Joining:
-			role = "joining"
 		}
 		t.Add(m.Name, role, m.Address)
 	}

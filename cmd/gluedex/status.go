@@ -115,8 +115,11 @@ func (s *serverStatus) state() string {
 }
 
 func roleOf(m wire.Member) string {
-	if m.Voter {
+	switch {
+	case m.Voter:
 		return "voter"
+	case m.Joining:
+		return "joining"
 	}
 	return "replica"
 }

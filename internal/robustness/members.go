@@ -84,7 +84,7 @@ func (r *run) awaitMember(ctx context.Context, n *testbed.Node, voter bool) erro
 	return r.until(ctx, func(ctx context.Context) error {
 		var list wire.Members
 		err := n.Get(ctx, "/v1/cluster/members", &list)
-		if err == nil && !slices.ContainsFunc(list.Members, func(m wire.MemberState) bool { return m.Name == n.Name && m.Voter == voter }) {
+		if err == nil && !slices.ContainsFunc(list.Members, func(m wire.Member) bool { return m.Name == n.Name && m.Voter == voter }) {
 			err = fmt.Errorf("%s lists the members as %+v", n.Name, list.Members)
 		}
 		return err
