@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"log"
@@ -18,10 +19,23 @@ import (
 )
 
 // TestMain gives the examples a real server. It is a process of its own, so that this folder imports none of it.
+// With -short they are skipped: under -race, building the server would compile all of it a second time.
 func TestMain(m *testing.M) {
-	if err := runWithServer(m); err != nil {
+	run := runWithServer
+	if flag.Parse(); testing.Short() {
+		run = runWithoutExamples
+	}
+	if err := run(m); err != nil {
 		log.Fatal(err)
 	}
+}
+
+func runWithoutExamples(m *testing.M) error {
+	if err := flag.Set("test.skip", "^Example"); err != nil {
+		return err
+	}
+	m.Run()
+	return nil
 }
 
 func runWithServer(m *testing.M) error {
@@ -33,7 +47,7 @@ func runWithServer(m *testing.M) error {
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
 	binary := filepath.Join(dir, "gluedex")
-	if out, err := exec.CommandContext(ctx, "go", "build", "-ldflags=-s", "-o", binary, "../cmd/gluedex").CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-s", "-o", binary, "../cmd/gluedex").CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, out)
 	}
 	server := exec.CommandContext(ctx, binary, "serve", "--data", filepath.Join(dir, "data"), "--http", "127.0.0.1:0")
@@ -49,6 +63,9 @@ func runWithServer(m *testing.M) error {
 	url, address := "", regexp.MustCompile(`http://127\.0\.0\.1:\d+`)
 	for lines := bufio.NewScanner(logs); url == "" && lines.Scan(); {
 		url = address.FindString(lines.Text())
+	}
+	if url == "" {
+		return errors.New("the server ended without saying its address")
 	}
 	go func() { _, _ = io.Copy(io.Discard, logs) }()
 	if err := errors.Join(os.Setenv("GLUEDEX_SERVER", url), loadSites(ctx, url)); err != nil {
