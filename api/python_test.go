@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"fmt"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -35,8 +36,10 @@ func TestPythonExample(t *testing.T) {
 	}
 
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	down := httptest.NewServer(nil)
+	down.Close()
 	// -I and -S leave it nothing but the standard library.
-	cmd := exec.CommandContext(ctx, python, "-I", "-S", filepath.Join(shared.Root(t), "examples", "broker.py"), s.URL())
+	cmd := exec.CommandContext(ctx, python, "-I", "-S", filepath.Join(shared.Root(t), "examples", "broker.py"), down.URL+","+s.URL())
 	cmd.Stderr = os.Stderr
 	out, _ := cmd.StdoutPipe()
 	if err := cmd.Start(); err != nil {

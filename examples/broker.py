@@ -33,6 +33,16 @@ def ask(server: str, route: str, params: Json, body: Json | None = None) -> http
     return reply
 
 
+def first_alive(servers: list[str]) -> str:
+    for server in servers[:-1]:
+        try:
+            with ask(server, "targets", {"limit": 0}):
+                return server
+        except OSError as error:
+            print(f"{server}: {error}", file=sys.stderr)
+    return servers[-1]
+
+
 def match(server: str, vo: str) -> list[Json]:
     job = {"vo": vo, "requirements": "node_cores >= 8", "rank": "free_slots", "limit": 3}
     with ask(server, "match", {"fields": FIELDS}, job) as reply:
@@ -87,10 +97,11 @@ def watch(servers: list[str], vo: str, copy: dict[str, Json], since: int) -> Ite
 
 def main(urls: str = "http://127.0.0.1:2180", vo: str = "atlas") -> None:
     servers = urls.split(",")
-    for target in match(servers[0], vo):  # an unknown field is absent, and a site's text is not to be trusted
+    server = first_alive(servers)
+    for target in match(server, vo):  # an unknown field is absent, and a site's text is not to be trusted
         print(f"match: {target.get('site')!r} {target.get('queue')!r}, {target.get('free_slots', 'unknown')} free")
 
-    read = list(pages(servers[0], vo))
+    read = list(pages(server, vo))
     copy = {target["id"]: target for page in read for target in page["targets"]}
     print(f"read: {len(copy)} targets in {len(read)} pages")
 
