@@ -17,7 +17,8 @@ func (c *Client) Backup(ctx context.Context, w io.Writer) error {
 	return c.backup(ctx, w, "")
 }
 
-// LocalBackup is [Client.Backup] of what the first node that answers has, which may be behind. It needs no quorum.
+// LocalBackup is [Client.Backup] of what the first node that answers has, which may be behind.
+// It needs no quorum, unless the node has credentials to check.
 func (c *Client) LocalBackup(ctx context.Context, w io.Writer) error {
 	return c.backup(ctx, w, "local")
 }

@@ -65,7 +65,7 @@ func backupCommand() *cobra.Command {
 	}
 	r.addFlags(cmd)
 	out.addFlags(cmd)
-	cmd.Flags().BoolVar(&local, "local", false, "take what the node has, which may be behind; needs no quorum")
+	cmd.Flags().BoolVar(&local, "local", false, "take what the node has, which may be behind; without authentication it needs no quorum")
 	cmd.Flags().BoolVar(&verify, "verify", false, "only check that FILE can be restored, without a server")
 	cmd.MarkFlagsMutuallyExclusive("local", "verify")
 	return cmd
