@@ -7,7 +7,7 @@ build:
 	CGO_ENABLED=0 go build -trimpath -o bin/gluedex ./cmd/gluedex
 
 package:
-	CGO_ENABLED=0 go run -trimpath ./internal/packaging $(if $(VERSION),-version $(VERSION))
+	CGO_ENABLED=0 go run -trimpath ./internal/packaging $(if $(VERSION),-version $(VERSION)) $(PACKAGE_FLAGS)
 
 demo:
 	go run ./cmd/gluedex demo
