@@ -14,6 +14,7 @@ import (
 	"github.com/gluedex/gluedex/internal/directory"
 	bounds "github.com/gluedex/gluedex/internal/limits"
 	"github.com/gluedex/gluedex/internal/metrics"
+	"github.com/gluedex/gluedex/internal/socket"
 )
 
 // limits keep a client from holding memory, or an old directory, for ever.
@@ -86,19 +87,19 @@ func (s *Server) Serve(listener net.Listener) error {
 		}
 	}
 	for {
-		socket, err := listener.Accept()
+		conn, err := listener.Accept()
 		switch {
 		case err == nil:
-			from, err := s.clients.admit(socket.RemoteAddr(), s.limits.connections)
+			from, err := s.clients.admit(conn.RemoteAddr(), s.limits.connections)
 			if err != nil {
 				metrics.LDAPRefused.Inc()
-				warn("refusing LDAP connections", "client", socket.RemoteAddr(), "cause", err)
-				disconnect(socket, result{code: busy, message: err.Error()})
+				warn("refusing LDAP connections", "client", conn.RemoteAddr(), "cause", err)
+				disconnect(conn, result{code: busy, message: err.Error()})
 				continue
 			}
 			s.running.Go(func() {
 				defer s.clients.leave(from)
-				s.serve(direct(socket), from)
+				s.serve(socket.Direct(conn), from)
 			})
 		case s.ctx.Err() != nil:
 			return nil

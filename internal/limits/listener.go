@@ -134,7 +134,7 @@ func (c *conn) Close() error {
 
 // CloseWrite lets net/http get a refusal to a client that is still sending.
 func (c *conn) CloseWrite() error {
-	if tcp, ok := c.Conn.(*net.TCPConn); ok {
+	if tcp, ok := c.Conn.(interface{ CloseWrite() error }); ok {
 		return tcp.CloseWrite()
 	}
 	return errors.ErrUnsupported

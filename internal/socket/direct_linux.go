@@ -1,4 +1,4 @@
-package ldap
+package socket
 
 import (
 	"io"
@@ -26,8 +26,8 @@ type transfer struct {
 	try   func(fd uintptr) (finished bool)
 }
 
-// direct returns a socket that behaves as this one does, for one reader and one writer at a time.
-func direct(socket net.Conn) net.Conn {
+// Direct returns a socket that behaves as this one does, for one reader and one writer at a time.
+func Direct(socket net.Conn) net.Conn {
 	tcp, ok := socket.(*net.TCPConn)
 	if !ok {
 		return socket
@@ -40,6 +40,9 @@ func direct(socket net.Conn) net.Conn {
 	s.in.try, s.out.try = s.in.attempt, s.out.attempt
 	return s
 }
+
+// CloseWrite is that of TCP.
+func (s *directSocket) CloseWrite() error { return s.Conn.(*net.TCPConn).CloseWrite() }
 
 func (s *directSocket) Read(buf []byte) (int, error) {
 	n, err := s.in.run(buf, s.raw.Read)
