@@ -34,15 +34,14 @@ type Server struct {
 	hostname string
 	started  time.Time
 
-	ctx       context.Context // ends when the server is closed
-	cancel    context.CancelFunc
-	closing   sync.Mutex // orders running.Add before running.Wait
-	running   sync.WaitGroup
-	preparing sync.Once
-	clients   clients
-	large     chan struct{} // holds a token for each large request that is being answered
-	searches  *bounds.Gate
-	rate      *bounds.Rate
+	ctx      context.Context // ends when the server is closed
+	cancel   context.CancelFunc
+	closing  sync.Mutex // orders running.Add before running.Wait
+	running  sync.WaitGroup
+	clients  clients
+	large    chan struct{} // holds a token for each large request that is being answered
+	searches *bounds.Gate
+	rate     *bounds.Rate
 }
 
 // NewServer returns a server that answers each search from the directory that
@@ -74,7 +73,6 @@ func (s *Server) Serve(listener net.Listener) error {
 		return nil
 	}
 	s.running.Add(1)
-	s.preparing.Do(func() { s.running.Go(s.prepareInLulls) })
 	s.closing.Unlock()
 	defer s.running.Done()
 	defer context.AfterFunc(s.ctx, func() { listener.Close() })()
@@ -109,27 +107,6 @@ func (s *Server) Serve(listener net.Listener) error {
 			warn("cannot accept an LDAP connection", "error", err)
 			time.Sleep(50 * time.Millisecond)
 		}
-	}
-}
-
-// lull is how long a directory must stay the same to be worth preparing.
-const lull = time.Second
-
-// prepareInLulls builds the usual indexes whenever pushes pause, so that the next search does not wait for them.
-func (s *Server) prepareInLulls() {
-	ticker := time.NewTicker(lull)
-	defer ticker.Stop()
-	for seen := s.current(); ; {
-		select {
-		case <-s.ctx.Done():
-			return
-		case <-ticker.C:
-		}
-		d := s.current()
-		if d == seen {
-			d.Prepare(func() bool { return s.ctx.Err() != nil || s.current() != d })
-		}
-		seen = d
 	}
 }
 

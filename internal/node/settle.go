@@ -19,16 +19,19 @@ const sweptAfter = 1000
 
 func (s *settler) settle(ctx context.Context, view *catalog.View) {
 	broker.Prepare(ctx, view)
-	if s.ldap {
-		view.Directory.Ready()
+	interrupted := func() bool {
+		select {
+		case <-view.Superseded():
+			return true
+		default:
+			return ctx.Err() != nil
+		}
 	}
-	select {
-	case <-view.Superseded():
-		return
-	default:
+	if s.ldap {
+		view.Directory.Prepare(interrupted)
 	}
 	// A load leaves more garbage than the grid takes up, which the runtime would keep for minutes.
-	if entries, _ := view.Directory.Summary(); entries > s.swept+max(sweptAfter, s.swept/100) {
+	if entries, _ := view.Directory.Summary(); entries > s.swept+max(sweptAfter, s.swept/100) && !interrupted() {
 		debug.FreeOSMemory()
 		s.swept = entries
 	}
