@@ -31,7 +31,7 @@ func (s *server) agree(c *call) error {
 	if r.Deadline.IsZero() {
 		c.refuse("deadline is needed: a time such as 2031-01-31T18:00:00Z, or 6h from now")
 	}
-	if c.params.Has("attempts") {
+	if c.params.has("attempts") {
 		r.Attempts = new(c.count("attempts", 0))
 	}
 	if match.Job != nil && match.Job.Language != "" {

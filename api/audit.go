@@ -16,8 +16,8 @@ func (s *server) audit(c *call, err error) {
 	}
 	known := url.Values{} // any other parameter may be a credential in the wrong place
 	for _, name := range c.route.params {
-		if c.params.Has(name) {
-			known[name] = c.params[name]
+		if c.params.has(name) {
+			known.Set(name, c.text(name))
 		}
 	}
 	record := auth.Record{

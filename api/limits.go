@@ -110,8 +110,8 @@ func (s *server) awaitFreshness(c *call) error {
 	}
 	view, err := s.Node.Read(c.r.Context(), want)
 	if err == nil && want.Strong { // any later view is as strong, and needs no second quorum
-		c.params.Del("consistency")
-		c.params.Set("min_revision", strconv.FormatUint(view.Revision, 10))
+		c.params.set("consistency", "local")
+		c.params.set("min_revision", strconv.FormatUint(view.Revision, 10))
 	}
 	return err
 }

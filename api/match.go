@@ -78,8 +78,8 @@ func (s *server) readMatch(c *call, text []byte, into any, m *wire.Match) (reque
 
 // overlay lays the query string over a match's body, and returns what it says of the job, or nil.
 func (c *call) overlay(m *wire.Match) (options *wire.Job) {
-	for name := range c.params {
-		switch name {
+	for _, p := range c.params {
+		switch name := p.name; name {
 		case "requirements":
 			m.Requirements = c.text(name)
 		case "rank":
@@ -109,7 +109,7 @@ func (c *call) overlay(m *wire.Match) (options *wire.Job) {
 
 func (c *call) jobOptions() *wire.Job {
 	j := &wire.Job{Inputs: c.files("inputs"), Outputs: c.files("outputs"), Application: c.text("application"), Reservation: c.text("reservation")}
-	if c.params.Has("weights") {
+	if c.params.has("weights") {
 		j.Weights = c.weights()
 	}
 	for _, item := range c.list("runtimes") {

@@ -29,7 +29,7 @@ var freshnessParams = []string{"consistency", "min_revision"}
 type call struct {
 	w      http.ResponseWriter
 	r      *http.Request
-	params url.Values
+	params params
 	err    error
 
 	route   *route
@@ -38,23 +38,29 @@ type call struct {
 	status  int    // of the reply, once it has one
 	tag     uint64 // of the reply, unless it is 0
 	paging  paging
+
+	usualParams [5]param // room for params
 }
 
 // parseParams refuses what the route does not take, so that a slip is never an unfiltered answer.
-func (c *call) parseParams(r *route) (err error) {
+func (c *call) parseParams(r *route) error {
 	if r.access == probes {
 		return nil
 	}
-	if c.params, err = url.ParseQuery(c.r.URL.RawQuery); err != nil {
-		return refusal.Malformed.Errorf("the query string is not URL-encoded (%v); with curl, use -G and --data-urlencode", err)
-	}
-	for name, values := range c.params {
-		if !slices.Contains(r.params, name) && (!r.access.isRead() || !slices.Contains(freshnessParams, name)) {
-			return unknownParam(name, r)
+	c.params = c.usualParams[:0]
+	for pair := range strings.SplitSeq(c.r.URL.RawQuery, "&") {
+		p, err := decodeParam(pair)
+		switch {
+		case pair == "":
+			continue
+		case err != nil:
+			return refusal.Malformed.Errorf("the query string is not URL-encoded (%v); with curl, use -G and --data-urlencode", err)
+		case !slices.Contains(r.params, p.name) && (!r.access.isRead() || !slices.Contains(freshnessParams, p.name)):
+			return unknownParam(p.name, r)
+		case c.params.has(p.name):
+			return refusal.Malformed.Errorf("the parameter %s is given more than once", p.name)
 		}
-		if len(values) > 1 {
-			return refusal.Malformed.Errorf("the parameter %s is given %d times", name, len(values))
-		}
+		c.params = append(c.params, p)
 	}
 	return nil
 }
@@ -89,7 +95,7 @@ func (c *call) pathValue(name string) string {
 	return value
 }
 
-func (c *call) text(name string) string { return c.params.Get(name) }
+func (c *call) text(name string) string { return c.params.get(name) }
 
 // list reads a parameter of comma-separated items.
 func (c *call) list(name string) []string {
@@ -114,7 +120,7 @@ func (c *call) count(name string, otherwise int) int {
 func (c *call) flag(name string) bool {
 	text := strings.ToLower(c.text(name))
 	if text == "" {
-		return c.params.Has(name)
+		return c.params.has(name)
 	}
 	on, err := strconv.ParseBool(text)
 	if err != nil {

@@ -138,7 +138,7 @@ func TestSlowReadersHoldNoSlotAndAreBounded(t *testing.T) {
 func timedRead(s *server, handle func(*server, *call) error) (*httptest.ResponseRecorder, error) {
 	w := httptest.NewRecorder()
 	return w, s.withinLimits(&call{
-		w: w, r: httptest.NewRequest(http.MethodGet, "/", nil), params: map[string][]string{"filter": {"(a=b)"}},
+		w: w, r: httptest.NewRequest(http.MethodGet, "/", nil), params: params{{"filter", "(a=b)"}},
 		route: &route{path: "/v1/entries", access: reads, handle: handle}, started: time.Now(),
 	})
 }

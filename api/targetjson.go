@@ -102,7 +102,6 @@ func (c *call) replyTargets(r *targetsReply) error {
 	out.buf = strconv.AppendUint(append(out.buf, `{"revision":`...), r.revision, 10)
 	out.buf = strconv.AppendInt(append(out.buf, `,"total":`...), int64(r.Total), 10)
 	out.buf = append(out.buf, `,"targets":[`...)
-	r.preload()
 	for i := 0; i < len(r.Hits) && out.next(); i++ {
 		out.buf = r.appendTarget(appendComma(out.buf, i > 0), i)
 	}
@@ -115,19 +114,26 @@ func (c *call) replyTargets(r *targetsReply) error {
 	return nil
 }
 
-// preload reads the first texts of a reply in two tight loops. They lie all over
-// the heap, and this way the processor waits for many at once, not for each in turn.
+// preload reads the first targets of a reply in tight loops: their rows, their values, and then their
+// texts. They lie all over the heap, and this way the processor waits for many at once, not for each in turn.
 func (r *targetsReply) preload() {
-	texts := make([]string, 0, 64)
-	for _, c := range r.columns {
-		for i := 0; c.field.Type == "string" && c.field.Name != "id" && i < len(r.Hits) && len(texts) < cap(texts); i++ {
-			texts = append(texts, c.field.Value(r.Hits[i].Target, r.now).Text())
+	hits, texts, sum := r.Hits[:min(len(r.Hits), 16)], make([]string, 0, 64), 0
+	for _, hit := range hits {
+		sum += int(hit.Target.Key())
+	}
+	for _, hit := range hits {
+		if hit.Target.HasDowntime() {
+			sum++
 		}
 	}
-	var sum byte
+	for _, c := range r.columns {
+		for i := 0; c.field.Type != "record" && c.field.Name != "id" && i < len(hits) && len(texts) < cap(texts); i++ {
+			texts = append(texts, c.field.Value(hits[i].Target, r.now).Text())
+		}
+	}
 	for _, text := range texts {
 		if text != "" {
-			sum += text[0]
+			sum += int(text[0])
 		}
 	}
 	runtime.KeepAlive(sum)

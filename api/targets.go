@@ -50,7 +50,7 @@ func (s *server) answer(c *call, ask brokerFunc, fields []string, request broker
 
 // replyUnlessHeld spares the encoding of targets that the caller has already.
 func (c *call) replyUnlessHeld(r *targetsReply) error {
-	if c.hasTag() && c.unchanged(r.tag()) {
+	if r.preload(); c.hasTag() && c.unchanged(r.tag()) {
 		return nil
 	}
 	return c.replyTargets(r)

@@ -1,6 +1,7 @@
 package glue
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -54,6 +55,9 @@ func Fields() []*Field { return slices.Clone(fieldList) }
 // bench.NAME, and the attributes of either schema. For any other, the field
 // reads an attribute of that name from the target's entries.
 func LookupField(name string) (f *Field, known bool) {
+	if f := ownFields[name]; f != nil {
+		return f, true
+	}
 	name = strings.ToLower(name)
 	if f := fieldByName[name]; f != nil {
 		return f, true
@@ -66,16 +70,17 @@ func LookupField(name string) (f *Field, known bool) {
 	return publishedField(name, nil), false
 }
 
-var fieldList, fieldByName = indexFields()
+// ownFields is the part of fieldByName that most queries keep to. It is small enough to stay in the processor's caches.
+var fieldList, ownFields, fieldByName = indexFields()
 
-func indexFields() (list []*Field, byName map[string]*Field) {
-	byName = publishedFields()
+func indexFields() (list []*Field, own, all map[string]*Field) {
+	own = map[string]*Field{"bench.hs06": benchmarkField("bench.hs06", "hs06", benchmarkParts["bench"])}
 	for i := range fieldTable {
 		f := &fieldTable[i]
 		f.slot = slot(i)
-		list, byName[f.Name] = append(list, f), f
+		list, own[f.Name] = append(list, f), f
 	}
-	// Most queries name it, so it is made once.
-	byName["bench.hs06"] = benchmarkField("bench.hs06", "hs06", benchmarkParts["bench"])
-	return list, byName
+	all = publishedFields()
+	maps.Copy(all, own)
+	return list, own, all
 }
