@@ -8,7 +8,9 @@ import (
 )
 
 // CompileWhere readies a filter as [List] does, with the same errors. A blank one gives nil.
-func CompileWhere(grid Grid, text string) (*query.Expr, error) { return compile(nil, grid, "where", text) }
+func CompileWhere(grid Grid, text string) (*query.Expr, error) {
+	return compile(nil, grid, "where", text)
+}
 
 // Select returns the targets that [List] would, in no order, for a caller that counts or sorts them itself.
 func Select(ctx context.Context, grid Grid, r Request) ([]index.Selection, error) {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -101,7 +100,7 @@ func readPulled(name string, body *os.File, view *catalog.View) (*Import, error)
 			in.Problems[i].Message = "text that could not be read was skipped; gluedex check, on a copy of the reply, shows it"
 		}
 	}
-	in.Document.Entries = slices.DeleteFunc(in.Document.Entries, isJob)
+	in.leaveOut(isJob)
 	leaveOutReplaced(in, view)
 	return in, nil
 }

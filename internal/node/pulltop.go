@@ -37,7 +37,7 @@ func leaveOutReplaced(in *Import, view *catalog.View) {
 	for site, copied := range staleCopies {
 		replaced[site] = replaced[site] || directory.Cached(copied...)
 	}
-	in.Document.Entries = slices.DeleteFunc(entries, func(e glue.Entry) bool { return replaced[siteKey(e.DN())] })
+	in.leaveOut(func(e glue.Entry) bool { return replaced[siteKey(e.DN())] })
 	in.Problems = slices.DeleteFunc(in.Problems, func(p glue.Problem) bool { return replaced[siteKey(p.DN)] })
 }
 

@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"io"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -22,6 +23,8 @@ type Import struct {
 	Document *glue.Document
 	*glue.Derivation
 	Time time.Time
+	// trimmed says that entries have been left out since the derivation.
+	trimmed bool
 }
 
 // ReadSource reads a resource description, and stores nothing. It runs on the
@@ -38,7 +41,13 @@ func ReadSource(name string, body io.Reader) (*Import, error) {
 	if err != nil {
 		return nil, refusal.Unusable.Wrap(err)
 	}
-	return &Import{name, doc, derivation, time.Now()}, nil
+	return &Import{Source: name, Document: doc, Derivation: derivation, Time: time.Now()}, nil
+}
+
+func (in *Import) leaveOut(unwanted func(glue.Entry) bool) {
+	before := len(in.Document.Entries)
+	in.Document.Entries = slices.DeleteFunc(in.Document.Entries, unwanted)
+	in.trimmed = in.trimmed || len(in.Document.Entries) < before
 }
 
 func checkName(name string) error {
@@ -59,7 +68,9 @@ func (n *Node) Push(ctx context.Context, id string, in *Import) (revision uint64
 	problems := in.ProblemsAfter(base)
 	push := func(base *catalog.Source) (catalog.Outcome, error) {
 		change := catalog.NewPush(in.Source, in.Document, problems, base)
-		defer n.catalog.Expect(change, in.Document, in.Derivation)()
+		if !in.trimmed {
+			defer n.catalog.Expect(change, in.Document, in.Derivation)()
+		}
 		return n.write(ctx, id, change)
 	}
 	outcome, err := push(base)
