@@ -12,7 +12,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -35,14 +34,12 @@ type packager struct {
 	time            time.Time
 	arches, formats []string
 	out, scratch    string
-	draft           bool
 }
 
 func main() {
 	p := packager{arches: allArches, formats: allFormats}
 	version := flag.String("version", "", "the `version`, such as 1.2.3 (default: from git)")
 	flag.StringVar(&p.out, "out", "dist", "the `folder` to write to; earlier packages in it are removed")
-	flag.BoolVar(&p.draft, "draft", false, "do not optimise for other architectures than this machine's; quicker, but only for checking")
 	someOf(&p.arches, "arch")
 	someOf(&p.formats, "format")
 	flag.Parse()
@@ -113,9 +110,6 @@ func (p *packager) binary(system, arch string) (string, error) {
 	fmt.Printf("building gluedex %s for %s/%s\n", p.build.Version, system, arch)
 	args := []string{"build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w " + p.build.LinkerFlag(), "-o", path}
 	// This machine's own architecture is in Go's cache already.
-	if p.draft && arch != runtime.GOARCH {
-		args = append(args, "-gcflags=all=-N -l -dwarf=false")
-	}
 	_, err := output(platform(system, arch), "go", append(args, "./cmd/gluedex")...)
 	return path, err
 }
