@@ -87,18 +87,28 @@ func (c *call) replyReservation(status int, view *catalog.View, id string) error
 	return c.replyBooking(status, id, wire.ReservationReply{Revision: view.Revision, Reservation: describeReservation(r, view.Risks(time.Now()))})
 }
 
+func (c *call) reservationFilter() bookingFilter {
+	return c.bookingFilter("open", catalog.Held, catalog.Confirmed, catalog.Released, catalog.Lapsed, catalog.Ended)
+}
+
+// reservationsIn returns those of which any part passes.
+func (f *bookingFilter) reservationsIn(view *catalog.View) []*catalog.Reservation {
+	var found []*catalog.Reservation
+	for _, r := range view.Reservations() {
+		if slices.ContainsFunc(r.Parts, func(p catalog.Part) bool { return f.passes(r.State, r.Open(), r.VO, p.Venue) }) {
+			found = append(found, r)
+		}
+	}
+	return found
+}
+
 func (s *server) listReservations(c *call) error {
-	filter := c.bookingFilter("open", catalog.Held, catalog.Confirmed, catalog.Released, catalog.Lapsed, catalog.Ended)
+	filter := c.reservationFilter()
 	view, err := s.view(c)
 	if err != nil {
 		return err
 	}
-	var found []*catalog.Reservation
-	for _, r := range view.Reservations() {
-		if slices.ContainsFunc(r.Parts, func(p catalog.Part) bool { return filter.passes(r.State, r.Open(), r.VO, p.Venue) }) {
-			found = append(found, r)
-		}
-	}
+	found := filter.reservationsIn(view)
 	reply, risks := wire.Reservations{Revision: view.Revision, Total: len(found), Reservations: []wire.Reservation{}}, view.Risks(time.Now())
 	for _, r := range inWindow(c, filter.window, found, func(r *catalog.Reservation) position { return position{float64(r.Start.UnixMicro()), r.ID} }) {
 		reply.Reservations = append(reply.Reservations, describeReservation(r, risks))

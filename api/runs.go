@@ -20,22 +20,30 @@ func (c *call) runName() string {
 }
 
 func (s *server) getRun(c *call) error {
-	name := c.runName()
-	view, err := s.view(c)
+	run, err := s.readRun(c, c.runName())
 	if err != nil {
 		return err
+	}
+	return c.reply(run)
+}
+
+// readRun describes a run, with its best queues first.
+func (s *server) readRun(c *call, name string) (wire.Run, error) {
+	view, err := s.view(c)
+	if err != nil {
+		return wire.Run{}, err
 	}
 	rules, now := s.Node.Rules(), time.Now()
 	run, found := view.Experience().Run(name, now, &rules.Learning)
 	if !found {
-		return refusal.NotFound.Errorf("there is no run %q; a run starts with its first outcome", name)
+		return wire.Run{}, refusal.NotFound.Errorf("there is no run %.200q; a run starts with its first outcome", name)
 	}
 	reply := describeRun(name, run, now, &rules.Reputation)
 	reply.Revision = view.Revision
 	slices.SortFunc(reply.Queues, func(a, b wire.RunQueue) int {
 		return cmp.Or(cmp.Compare(b.Score, a.Score), compareQueues(a.QueueName, b.QueueName))
 	})
-	return c.reply(reply)
+	return reply, nil
 }
 
 func compareQueues(a, b wire.QueueName) int {
