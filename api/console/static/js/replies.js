@@ -42,7 +42,7 @@
  * @typedef {Page<Problem & {source: string, site?: string}> & {faults: Fault[]}} Problems
  * @typedef {{below_s?: number, sources: number}} AgeBand
  * @typedef {{all: Capacity, states: Record<string, number>, ages: AgeBand[], stale_sources: number, problems: Fault[]}} Overview
- * @typedef {{name: string, voter: boolean, address?: string}} Member
+ * @typedef {{name: string, voter: boolean, joining?: boolean, address?: string}} Member
  * @typedef {{term: number, committed: number, applied: number}} Log
  * @typedef {{node: string, leader: string, revision: number, ready: boolean, members: Member[], version?: string, log?: Log}} Cluster
  * @typedef {{entries: {dn: string, attributes: Record<string, string[]>}[]}} Entries

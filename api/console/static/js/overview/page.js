@@ -102,7 +102,7 @@ function health({ node, leader, ready, revision, members, version, log }) {
     members.map(member => h("li", {},
       h("strong", {}, member.name),
       h("span", { class: "grow muted" }, member.address),
-      badge(member.name === leader ? "leader" : member.voter ? "voter" : "replica"))),
+      badge(member.name === leader ? "leader" : member.voter ? "voter" : member.joining ? "joining" : "replica"))),
     h("li", { class: "muted" },
       [`Revision ${number(revision)}`, log && `term ${log.term}`, behind > 0 && `${number(behind)} to apply`, version && `version ${version}`].filter(Boolean).join(" · ")));
 }

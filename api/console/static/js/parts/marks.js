@@ -8,7 +8,7 @@ import { link } from "../route.js";
 
 const tones = new Map(Object.entries({
   serving: "good", healthy: "good", confirmed: "good", enforced: "good", leader: "accent", held: "accent",
-  downtime: "warning", draining: "warning", queueing: "warning", warning: "warning", resting: "warning", "catching up": "warning",
+  downtime: "warning", draining: "warning", queueing: "warning", warning: "warning", resting: "warning", "catching up": "warning", joining: "warning",
   stale: "error", critical: "error", error: "error", "at risk": "error", "no leader": "error",
 }));
 
