@@ -42,7 +42,7 @@ func initCommand() *cobra.Command {
 		Short: "Write the CA, certificates, configuration and first token of a cluster",
 		Long: `Write what a secured cluster needs: a CA, the first admin's token, and for each
 node a folder to copy to its host. With no HOST, the nodes are all on this machine.
-Nothing is ever overwritten.`,
+No key or configuration is ever overwritten. --add also lists its node in admin.env.`,
 		Example: `  gluedex init cluster
   gluedex init cluster is1.example.org is2.example.org is3.example.org
   gluedex init cluster --add far=is.example.net`,

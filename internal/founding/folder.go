@@ -84,7 +84,7 @@ func Open(dir string) (*Folder, error) {
 	return f, nil
 }
 
-// Add writes the folder of a node that will join the running cluster.
+// Add writes the folder of a node that will join the running cluster, and lists it in the admin's variables.
 func (f *Folder) Add(text string, life time.Duration) (Node, error) {
 	if f.Nodes = f.Present(); len(f.Nodes) == 0 {
 		return Node{}, fmt.Errorf("%s has no node's folder left, so there is nobody to join", f.dir)
@@ -97,10 +97,14 @@ func (f *Folder) Add(text string, life time.Duration) (Node, error) {
 	if err != nil {
 		return n, err
 	}
+	env, err := f.adminEnv()
+	if err != nil {
+		return n, err
+	}
 	if err := f.create(append(pair, f.bundle(n.Name), f.config(n, "join: true\n"+peerLines(f.Nodes)))...); err != nil {
 		return n, err
 	}
-	return n, f.replace(f.planFile())
+	return n, f.replace(f.planFile(), env)
 }
 
 // Present returns the nodes whose folders are still there. Deleting one is how an admin forgets a node.

@@ -72,6 +72,19 @@ func TestAFolderForRealHosts(t *testing.T) {
 	}
 }
 
+func TestTheAdminsVariablesFollowTheNodes(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	f, err := Found(dir, usualPorts, []string{"a", "b", "c"}, time.Hour)
+	check(t, err, "")
+	check(t, os.RemoveAll(f.Path("n2")), "")
+	_, err = f.Add("d", time.Hour)
+	check(t, err, "")
+	if env := contentsOf(t, dir)[f.Path(EnvFile)]; !strings.Contains(env, "GLUEDEX_SERVER='https://a:2180,https://c:2180,https://d:2180'") {
+		t.Errorf("the variables are\n%s", env)
+	}
+}
+
 func TestPlansThatCannotWork(t *testing.T) {
 	t.Parallel()
 	for nodes, want := range map[string]string{

@@ -44,7 +44,7 @@ func (f *Folder) adminEnv() (file, error) {
 	for _, n := range f.Nodes {
 		urls = append(urls, n.URL())
 	}
-	text := []byte("# Read this into a shell to act as the cluster's first admin.\n")
+	text := []byte("# Read this into a shell to act as the cluster's first admin. gluedex init --add writes it anew.\n")
 	for _, variable := range [][2]string{
 		{"GLUEDEX_SERVER", strings.Join(urls, ",")}, {"GLUEDEX_CA", filepath.Join(dir, bundleFile)}, {"GLUEDEX_TOKEN_FILE", filepath.Join(dir, tokenFile)},
 	} {
