@@ -44,7 +44,7 @@ func benchListCommand() *cobra.Command {
 	r.addReadFlags(cmd)
 	out.addFlags(cmd)
 	addHardwareFlags(cmd, &q.Hardware)
-	cmd.Flags().IntVar(&q.Limit, "limit", 100, "the most results to list")
+	cmd.Flags().IntVarP(&q.Limit, "limit", "n", 100, "the most results to list")
 	return cmd
 }
 
