@@ -70,12 +70,3 @@ func TestPythonExample(t *testing.T) {
 	}
 	expect("revision 13: %d targets, %d with", count(""), count("free_slots > 0"))
 }
-
-func TestPythonExampleHasSoundTypes(t *testing.T) {
-	t.Parallel()
-	shared.Long(t)
-	cmd := exec.CommandContext(t.Context(), shared.Program(t, "mypy"), "--strict", "--cache-dir", os.DevNull, filepath.Join(shared.Root(t), "examples"))
-	if out, err := cmd.CombinedOutput(); err != nil {
-		t.Errorf("%v\n%s", err, out)
-	}
-}

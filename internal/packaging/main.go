@@ -109,7 +109,6 @@ func (p *packager) binary(system, arch string) (string, error) {
 	}
 	fmt.Printf("building gluedex %s for %s/%s\n", p.build.Version, system, arch)
 	args := []string{"build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w " + p.build.LinkerFlag(), "-o", path}
-	// This machine's own architecture is in Go's cache already.
 	_, err := output(platform(system, arch), "go", append(args, "./cmd/gluedex")...)
 	return path, err
 }
