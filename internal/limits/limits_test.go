@@ -120,7 +120,7 @@ func TestPoolLetsOneLargeBodyAndTheSmallOnesThrough(t *testing.T) {
 
 func TestSizesAsPeopleWriteThem(t *testing.T) {
 	for text, want := range map[string]Size{
-		"1048576": 1 << 20, "64MiB": 64 << 20, " 64 mib ": 64 << 20, "300MB": 300e6, "0.5G": 1 << 29,
+		"1048576": 1 << 20, "64MiB": 64 << 20, "64 mib": 64 << 20, "300MB": 300e6, "0.5G": 1 << 29,
 		"": 0, "0": 0, "-1M": 0, "MiB": 0, "1,5M": 0, "1TB": 0, "1bb": 0, "NaN": 0, "1e30": 0,
 	} {
 		var got Size

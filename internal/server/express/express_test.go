@@ -202,8 +202,8 @@ func TestDrainingLetsRequestsFinish(t *testing.T) {
 	}
 	select {
 	case release <- true:
-	case <-drained:
-		t.Fatal("draining did not wait")
+	case err := <-drained:
+		t.Fatal("draining did not wait:", err)
 	}
 	if got, err := next(busy), <-drained; !strings.HasPrefix(got, "200") || err != nil {
 		t.Errorf("got %q, and draining %v", got, err)

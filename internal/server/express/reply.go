@@ -39,9 +39,10 @@ func (w *reply) WriteHeader(status int) {
 	for name, values := range w.header {
 		for _, value := range values {
 			b = appendHeader(b, name, value)
-			if name == "Connection" {
+			switch name {
+			case "Connection":
 				w.closes = value == "close"
-			} else if name == "Content-Length" {
+			case "Content-Length":
 				w.left, _ = strconv.ParseInt(value, 10, 64) // a bad one lets no body through
 			}
 		}
