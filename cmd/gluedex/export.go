@@ -83,6 +83,7 @@ func (e *exporter) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	c.Patience = -1 // the exporter backs off by itself
 	tls, err := e.tlsConfig()
 	if err != nil {
 		return err

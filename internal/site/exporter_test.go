@@ -75,6 +75,7 @@ func newExporter(t *testing.T, input Input, servers ...string) *Exporter {
 	if err != nil {
 		t.Fatal(err)
 	}
+	c.Patience = -1
 	return &Exporter{
 		Source: "SITE", Input: input, Client: c, Timeout: time.Minute, Logger: slog.New(slog.DiscardHandler),
 		sleep: func(context.Context, time.Duration) {},
