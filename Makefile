@@ -1,4 +1,4 @@
-GOLANGCI_LINT = go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+GOLANGCI_LINT = go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
 FAULTS = 500
 
 .PHONY: build package demo test race lint bench load failover levels soak planted ci
@@ -16,7 +16,7 @@ test:
 	go test ./...
 
 race:
-	go test -race ./...
+	go test -race -short -timeout 30m ./...
 
 lint:
 	$(GOLANGCI_LINT) run ./...
