@@ -203,6 +203,11 @@ func (r *run) leaveBehind(ctx context.Context, n *testbed.Node) (injury, error) 
 		away = killTogether(n)
 		n.Kill()
 		away.detail, err = n.Name+", emptied", os.RemoveAll(n.Dir)
+		// The peers that a founder was given may all have been replaced since.
+		if at := slices.Index(n.Flags, "--peers"); at >= 0 {
+			n.Flags[at+1] = r.cluster.Peers()
+			n.Flags = append(n.Flags, "--join")
+		}
 	}
 	before := r.network.snapshotsInstalled(n.Name)
 	return injury{away.detail, func() (bool, error) {
