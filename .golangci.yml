@@ -34,6 +34,10 @@ linters:
       - path: internal/catalog/
         linters: [unparam]
         text: '\.apply - result'
+      # A test's few lines of text read better joined with +=.
+      - path: _test\.go
+        linters: [modernize]
+        text: stringsbuilder
 
 formatters:
   enable:

@@ -147,13 +147,17 @@ func sendBy(t *testing.T, by *http.Client, method, url string, body []byte, head
 }
 
 var encodings = map[string]func([]byte) ([]byte, error){
-	"crlf":   func(b []byte) ([]byte, error) { return bytes.ReplaceAll(b, []byte("\n"), []byte("\r\n")), nil },
-	"bom":    func(b []byte) ([]byte, error) { return append([]byte("\uFEFF"), b...), nil },
+	"crlf":   sure(func(b []byte) []byte { return bytes.ReplaceAll(b, []byte("\n"), []byte("\r\n")) }),
+	"bom":    sure(func(b []byte) []byte { return append([]byte("\uFEFF"), b...) }),
 	"latin1": func(b []byte) ([]byte, error) { return charmap.ISO8859_1.NewEncoder().Bytes(b) },
 	"utf16": func(b []byte) ([]byte, error) {
 		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(b)
 	},
-	"gzip": func(b []byte) ([]byte, error) { return gzipped(b), nil },
+	"gzip": sure(gzipped),
+}
+
+func sure(encode func([]byte) []byte) func([]byte) ([]byte, error) {
+	return func(b []byte) ([]byte, error) { return encode(b), nil }
 }
 
 func gzipped(b []byte) []byte {

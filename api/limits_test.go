@@ -162,11 +162,11 @@ func TestCostlyExpressionsAreRefusedBeforeTheyRun(t *testing.T) {
 	t.Parallel()
 	s := servertest.Start(t, server.Config{})
 	s.PushExamples(t, 10)
-	doubling := "[a0 = size(other.id) + size(other.site)"
+	var steps strings.Builder
 	for i := range 60 {
-		doubling += fmt.Sprintf("; a%d = a%d + a%[2]d", i+1, i)
+		fmt.Fprintf(&steps, "; a%d = a%d + a%[2]d", i+1, i)
 	}
-	doubling += "].a60"
+	doubling := "[a0 = size(other.id) + size(other.site)" + steps.String() + "].a60"
 	match, _ := json.Marshal(map[string]string{"requirements": doubling + " > 0"})
 	const why = "on a single target"
 	expectReply(t, 422, why, "GET", s.URL()+"/v1/targets?rank="+url.QueryEscape(doubling), nil)

@@ -16,9 +16,9 @@ var updateFields = flag.Bool("update-fields", false, "rewrite the table in docs/
 
 func TestFieldsPageHasTheFieldTable(t *testing.T) {
 	const path, header = "../docs/fields.md", "| field | type | meaning | GLUE 1.3 | GLUE 2.0 |\n|---|---|---|---|---|\n"
-	table := header
+	var rows strings.Builder
 	for _, f := range Fields() {
-		table += fmt.Sprintf("| `%s` | %s | %s | %s | %s |\n", f.Name, f.Type, f.Doc, attributeList(f.glue1), attributeList(f.glue2))
+		fmt.Fprintf(&rows, "| `%s` | %s | %s | %s | %s |\n", f.Name, f.Type, f.Doc, attributeList(f.glue1), attributeList(f.glue2))
 		for _, s := range slices.Concat(f.glue1, f.glue2) {
 			if a := schema.LookupAttribute(s.name); a == nil || a.Name != s.name {
 				t.Errorf("%s is read from %s, which the schemas do not have", f.Name, s.name)
@@ -29,6 +29,7 @@ func TestFieldsPageHasTheFieldTable(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	table := header + rows.String()
 	want := regexp.MustCompile(regexp.QuoteMeta(header)+`(\|.*\n)*`).ReplaceAllLiteralString(string(page), table)
 	if *updateFields {
 		err = os.WriteFile(path, []byte(want), 0o600)

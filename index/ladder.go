@@ -1,5 +1,7 @@
 package index
 
+import "slices"
+
 // stride is the most rows of several values that lie between two rungs of a ladder.
 const stride = 32
 
@@ -34,8 +36,8 @@ func newLadder(order, starts []uint16, rows int) ladder {
 		l.marks[i] = mark{at: at, lower: last}
 	}
 	l.rungs = make([]bitmap, last.number+1)
-	for i := len(starts) - 1; i >= 0; i-- {
-		if m := &l.marks[i]; m.lower.at == m.at {
+	for i, m := range slices.Backward(l.marks) {
+		if m.lower.at == m.at {
 			last = m.lower
 		}
 		l.marks[i].upper = last

@@ -24,11 +24,11 @@ func (g generator) filter(depth int) string {
 		return "(" + g.comparison() + ")"
 	}
 	op := pick(g, "&", "|", "!")
-	text := "(" + op + g.filter(depth-1)
+	terms := []string{g.filter(depth - 1)}
 	for op != "!" && g.IntN(3) > 0 {
-		text += g.filter(depth - 1)
+		terms = append(terms, g.filter(depth-1))
 	}
-	return text + ")"
+	return "(" + op + strings.Join(terms, "") + ")"
 }
 
 func (g generator) comparison() string {
