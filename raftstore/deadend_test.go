@@ -42,6 +42,8 @@ func TestASnapshotEndsADeadEndThatReachesPastIt(t *testing.T) {
 
 	back := c.start(deposed.node).nodes[deposed.node]
 	back.expect(t, want...)
+	others[0].write(t, "last") // what lies past the snapshot goes only when something takes its place
+	back.expect(t, append(want, "last")...)
 	for _, e := range deadEnd {
 		if back.logs.holds(e.Index, e.Term) {
 			t.Fatalf("entry %d of the dead end is still in the log", e.Index)
