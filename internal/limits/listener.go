@@ -2,11 +2,12 @@ package limits
 
 import (
 	"context"
-	"errors"
 	"net"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/gluedex/gluedex/internal/socket"
 )
 
 // A connection past the limits gets a spare place, where it can be told why, even
@@ -40,20 +41,20 @@ func NewListener(l net.Listener, config Config) *Listener {
 // Accept returns the next connection that there is a place for.
 func (l *Listener) Accept() (net.Conn, error) {
 	for {
-		socket, err := l.Listener.Accept()
+		accepted, err := l.Listener.Accept()
 		if err != nil {
 			return nil, err
 		}
-		network, local := NetworkOf(socket.RemoteAddr())
-		c := &conn{Conn: socket, peer: Peer{Key: NetworkKey(network), Port: l}}
+		network, local := NetworkOf(accepted.RemoteAddr())
+		c := &conn{Conn: accepted, peer: Peer{Key: NetworkKey(network), Port: l}}
 		gate, key := l.usual, c.peer.Key
 		if local { // a proxy on this machine speaks for many hosts, so each of its connections is one
-			key = NameKey(socket.RemoteAddr().String())
+			key = NameKey(accepted.RemoteAddr().String())
 		}
 		if c.peer.Excess = gate.Enter(context.Background(), key); c.peer.Excess != nil {
 			if gate = l.spare; gate.Enter(context.Background(), key) != nil {
 				l.dropped.Add(1)
-				_ = socket.Close() // nothing was sent on it
+				_ = accepted.Close() // nothing was sent on it
 				continue
 			}
 		}
@@ -132,10 +133,4 @@ func (c *conn) Close() error {
 	return c.Conn.Close()
 }
 
-// CloseWrite lets net/http get a refusal to a client that is still sending.
-func (c *conn) CloseWrite() error {
-	if tcp, ok := c.Conn.(interface{ CloseWrite() error }); ok {
-		return tcp.CloseWrite()
-	}
-	return errors.ErrUnsupported
-}
+func (c *conn) CloseWrite() error { return socket.CloseWrite(c.Conn) }

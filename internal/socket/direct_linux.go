@@ -42,7 +42,7 @@ func Direct(socket net.Conn) net.Conn {
 }
 
 // CloseWrite is that of TCP.
-func (s *directSocket) CloseWrite() error { return s.Conn.(*net.TCPConn).CloseWrite() }
+func (s *directSocket) CloseWrite() error { return CloseWrite(s.Conn) }
 
 func (s *directSocket) Read(buf []byte) (int, error) {
 	n, err := s.in.run(buf, s.raw.Read)

@@ -11,6 +11,8 @@ import (
 	"runtime/debug"
 	"sync/atomic"
 	"time"
+
+	"github.com/gluedex/gluedex/internal/socket"
 )
 
 // maxRequestBytes is the most that a request may have, with its body. A longer one is for net/http.
@@ -121,13 +123,7 @@ func (r *rewound) Read(into []byte) (int, error) {
 // NetConn returns what it wraps, as a connection of TLS does.
 func (r *rewound) NetConn() net.Conn { return r.Conn }
 
-// CloseWrite lets net/http get a refusal to a client that is still sending.
-func (r *rewound) CloseWrite() error {
-	if c, ok := r.Conn.(interface{ CloseWrite() error }); ok {
-		return c.CloseWrite()
-	}
-	return errors.ErrUnsupported
-}
+func (r *rewound) CloseWrite() error { return socket.CloseWrite(r.Conn) }
 
 type rewoundTLS struct {
 	*rewound
